@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What differs, by architecture and configuration, in reading a task. */
+#ifndef _SCHEDFLOW_COMPAT_TASK_H
+#define _SCHEDFLOW_COMPAT_TASK_H
+
+#include <linux/compat.h>
+#include <linux/sched.h>
+#include <linux/sched/task_stack.h>
+#include <asm/syscall.h>
+#include <asm/unistd.h>
+
+#if !defined(CONFIG_X86_64) && !defined(CONFIG_ARM64)
+#error "schedflow supports x86-64 and arm64"
+#endif
+
+/* The same on i386 and on 32-bit Arm. */
+#define SF_NR_COMPAT_SCHED_YIELD 158
+
+/* Interrupts and exceptions leave -1 as the number, on both architectures. */
+static __always_inline bool sf_current_in_sched_yield(void)
+{
+	int nr = syscall_get_nr(current, task_pt_regs(current));
+
+	if (likely(nr != __NR_sched_yield && nr != SF_NR_COMPAT_SCHED_YIELD))
+		return false;
+	if (current->flags & PF_KTHREAD)
+		return false;
+	return in_compat_syscall() == (nr == SF_NR_COMPAT_SCHED_YIELD);
+}
+
+/* Before 6.17, a kernel for one CPU has no on_cpu. */
+static inline bool sf_task_on_cpu(struct task_struct *p)
+{
+#ifdef CONFIG_SMP
+	return READ_ONCE(p->on_cpu);
+#else
+	return p == current;
+#endif
+}
+
+/* What a probe of sched_process_exit takes after its data. */
+#ifdef SF_HAS_EXIT_GROUP_DEAD
+#define SF_EXIT_PARAMETERS(p) struct task_struct *p, bool group_dead
+#else
+#define SF_EXIT_PARAMETERS(p) struct task_struct *p
+#endif
+
+#endif /* _SCHEDFLOW_COMPAT_TASK_H */

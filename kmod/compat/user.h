@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What differs, by version, in reading a process. */
+#ifndef _SCHEDFLOW_COMPAT_USER_H
+#define _SCHEDFLOW_COMPAT_USER_H
+
+#include <linux/fs.h>
+#include <linux/mm.h>
+#include <linux/version.h>
+
+static inline bool sf_vma_is_vdso(const struct vm_area_struct *vma)
+{
+	return !vma->vm_file &&
+	       vma->vm_start == (__force unsigned long)vma->vm_mm->context.vdso;
+}
+
+#define SF_MM_CHANGING 1
+
+/*
+ * Another number after each change to @mm's mappings. It has SF_MM_CHANGING
+ * during one, and always on a kernel that does not count them.
+ */
+static inline u32 sf_mm_version(const struct mm_struct *mm)
+{
+#if defined(SF_HAS_MM_SEQCOUNT) && defined(CONFIG_PER_VMA_LOCK)
+	return READ_ONCE(mm->mm_lock_seq.sequence);
+#else
+	return SF_MM_CHANGING;
+#endif
+}
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 7, 0)
+/* The accessor came in 6.6. A mapping on overlayfs has the overlay's path. */
+#define sf_inode_ctime(inode) ((inode)->i_ctime)
+#define sf_file_user_path(file) (&(file)->f_path)
+#else
+#define sf_inode_ctime inode_get_ctime
+#define sf_file_user_path file_user_path
+#endif
+
+#endif /* _SCHEDFLOW_COMPAT_USER_H */

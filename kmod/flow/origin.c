@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Names the wakers that are no task.
+ *
+ * A softirq counts as the task that it runs in if that task alone raised it.
+ * That is how loopback TCP delivers, and its chains would be cut otherwise.
+ * So sf_cpu.raised_by holds, for each pending vector, that one task's serial.
+ */
+#include "flow/engine.h"
+
+#define RAISED_BY_NOBODY 0
+#define RAISED_BY_OTHERS U32_MAX
+
+#define IRQ_PREFIX "irq:"
+
+static const char *const softirq_names[SF_NR_SOFTIRQS] = {
+	"softirq:HI",	   "timer",	    "softirq:NET_TX",
+	"softirq:NET_RX",  "softirq:BLOCK", "softirq:IRQ_POLL",
+	"softirq:TASKLET", "softirq:SCHED", "timer",
+	"softirq:RCU",
+};
+
+void sf_origins_init(struct sf_engine *engine)
+{
+	int vector;
+
+	/* Longer than any task's name. */
+	engine->probe_role =
+		sf_names_add(&engine->agg.names, "(schedflow probe)");
+	for (vector = 0; vector < SF_NR_SOFTIRQS; vector++)
+		engine->softirq_roles[vector] =
+			sf_names_add(&engine->agg.names, softirq_names[vector]);
+}
+
+static noinline u32 irq_role(struct sf_cpu *cpu, const char *handler)
+{
+	char name[SF_NAME_SIZE] = IRQ_PREFIX;
+
+	memcpy(name + strlen(IRQ_PREFIX), handler,
+	       strnlen(handler, sizeof(name) - sizeof(IRQ_PREFIX)));
+	return sf_role(cpu, name);
+}
+
+/* The innermost wins: on arm64, timers expire inside an ordinary handler. */
+u32 sf_hardirq_origin(struct sf_cpu *cpu)
+{
+	if (cpu->in_hrtimer)
+		return SF_ROLE_TIMER;
+	if (cpu->irq_name)
+		return irq_role(cpu, cpu->irq_name);
+	return SF_ROLE_IRQ_OTHER;
+}
+
+/* @by is NULL for an interrupt, or for a softirq that is no task's own. */
+void sf_softirq_raise(struct sf_cpu *cpu, u32 vector, const struct sf_task *by)
+{
+	u32 *raised_by = &cpu->raised_by[vector];
+
+	if (by && by->serial &&
+	    (*raised_by == RAISED_BY_NOBODY || *raised_by == by->serial))
+		*raised_by = by->serial;
+	else
+		*raised_by = RAISED_BY_OTHERS;
+}
+
+/* The answer is kept in the task, since PREEMPT_RT can preempt a softirq. */
+void sf_softirq_enter(struct sf_cpu *cpu, u32 vector, struct sf_task *task)
+{
+	u32 raised_by = cpu->raised_by[vector];
+
+	cpu->raised_by[vector] = RAISED_BY_NOBODY;
+	if (raised_by != RAISED_BY_NOBODY && raised_by == task->serial)
+		task->softirq_role = SF_ROLE_NONE;
+	else
+		task->softirq_role = cpu->engine->softirq_roles[vector];
+}

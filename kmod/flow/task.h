@@ -1,0 +1,219 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the engine knows of a task, and the table that finds it. */
+#ifndef _SCHEDFLOW_FLOW_TASK_H
+#define _SCHEDFLOW_FLOW_TASK_H
+
+#include "agg/rows.h"
+#include "flow/rules.h"
+
+/* One task's part in a flow: from being woken to waking the next. */
+struct sf_hop {
+	u64 start;
+	u32 task; /* its serial; 0 for an interrupt */
+	u32 role;
+	u32 cpu; /* the last that it ran on */
+	u32 migrated;
+	u64 off_ns[SF_NR_OFF_STATES];
+};
+
+#define SF_MAX_NOTES 32
+
+/*
+ * The last hop is that of the task that holds the flow. What only some hops
+ * have, such as a culprit, is a note, so that the others need not copy it.
+ */
+struct sf_flow {
+	u32 nr_hops; /* 0: no flow */
+	u32 handbacks; /* a bit for each hop that began with a hand-back */
+	u32 sampled; /* a bit for each position sampled in this activation */
+	bool passed_on;
+	union {
+		struct {
+			u16 nr_notes;
+			bool crowded; /* a note found no room */
+			bool has_rare; /* else the hops' rare states are stale */
+		};
+		u32 has_extras;
+	};
+	struct sf_hop hops[SF_MAX_PATH];
+	u32 notes[SF_MAX_NOTES]; /* see sf_note(); in the order of their hops */
+	u64 noted_ns[SF_MAX_NOTES];
+};
+
+/* All that a task's role and filter depend on. The hooks own it. */
+struct sf_identity {
+	u64 comm[2];
+	u64 number; /* of its thread or process, where the role has one */
+	u64 cgroup;
+};
+
+/* What the scheduler made of a wakeup, when it queued the task. */
+struct sf_wakeup {
+	u32 target; /* the CPU */
+	bool preempts; /* the task there was told to leave */
+	u8 holdup; /* enum sf_holdup */
+	bool slice_is_read;
+	u64 slice_left_ns;
+};
+
+/*
+ * Kept for the stop, when a task that has exited can no longer be asked. Its
+ * exit and the stop may both write this at once, with WRITE_ONCE().
+ */
+struct sf_task_traits {
+	u32 allowed_cpus;
+	u8 policy;
+	s8 nice;
+};
+
+enum sf_softirq_thread {
+	SF_NO_SOFTIRQ_THREAD,
+	SF_KSOFTIRQD,
+	SF_KTIMERS
+};
+
+/*
+ * Each field has one writer at a time, and all run with interrupts off:
+ *
+ * (w) sf_waking(), under the task's pi_lock. It can run while the task is
+ *     switching out on another CPU, so it leaves the task's state alone.
+ * (r) whoever holds the task's runqueue lock.
+ * (o) the task's own CPU, from switch-in to switch-out. A wakeup can read such
+ *     a field meanwhile, with READ_ONCE(); the old value is as good as the new.
+ */
+struct sf_task {
+	const void *key; /* never dereferenced; NULL in a free slot */
+	u64 since; /* (r) when @state began */
+	struct sf_flow *flow; /* (r) the pointer, (o) the flow that it carries */
+	struct sf_flow *offer; /* (r) the pointer, (w) the flow that awaits it */
+	u64 activation; /* (r) unique among all tasks' activations */
+	u64 woken_in; /* (w) the activation of its last waker */
+	u32 serial; /* see sf_serial_tid() */
+	u32 role; /* (o) */
+	u8 state; /* (r) any but waking and throttle */
+	bool probing; /* (o) its stack is being taken; see probe.c */
+	bool traced; /* (o) it passes the filters */
+	bool in_tree; /* the pid filter names it or an ancestor */
+	u8 softirq_thread; /* (o) enum sf_softirq_thread */
+	bool booking; /* (r) its open interval is going into the rows */
+	u32 displaced_by; /* (r) the serial that ran when it was preempted */
+
+	u64 quick_comm[2]; /* (o) while its name is this, @identity holds */
+	u64 sleep_ns; /* (r) in queue: the sleep that the wakeup ended */
+	u64 waking_ns; /* (r) in queue: the first part of its latency */
+	u32 last_cpu; /* (r) where it last ran */
+	u32 cpu; /* (w, r) whose runqueue it belongs to */
+	u64 moved_at; /* (r) when it last changed runqueues while waiting */
+	u32 waker; /* (r) the serial of the task that last woke it */
+	u32 softirq_role; /* (o) the softirq that it serves; 0 if its own */
+	struct sf_task *wakee; /* (o) the last; its slot may have been reused */
+	u32 wakee_serial; /* (o) */
+	u8 moved_by; /* (w, r) enum sf_reason */
+	bool parked; /* (r) it left its CPU because it was throttled */
+	u64 throttled_ns; /* (r) in this wait, on other CPUs */
+
+	/* With the option "decisions". */
+	u32 waker_cpu; /* (w) */
+	bool was_delayed; /* (w) its dequeue was, when it was woken */
+	struct sf_wakeup wakeup; /* (r) */
+	u32 preempted_by; /* (r) a role */
+	u32 nr_allowed; /* (r) its CPUs, when its wait began */
+
+	u64 left_at; /* (r) its CPU; kept only for situations */
+	u32 birth[SF_NR_BIRTH_FACTS]; /* (o) */
+	u32 nr_children; /* (o) since its last exec */
+	u64 exec_id; /* (o) changes at an exec */
+	u64 probe_since; /* (o) */
+	struct sf_identity identity; /* (o) */
+	struct sf_flow flows[2];
+	struct sf_task_traits traits;
+} ____cacheline_aligned;
+
+/*
+ * A serial is a thread's id, under a few bits that tell it from earlier threads
+ * with that id. So a hop names its thread without being any larger.
+ */
+#define SF_TID_BITS 22
+
+static inline u32 sf_serial_tid(u32 serial)
+{
+	return serial & (BIT(SF_TID_BITS) - 1);
+}
+
+/* Call it once, on a new task. */
+static inline void sf_set_tid(struct sf_task *task, u32 tid)
+{
+	task->serial = task->serial << SF_TID_BITS | tid;
+}
+
+static inline bool sf_is_waiting(const struct sf_task *task)
+{
+	return task->state >= SF_QUEUE && task->state <= SF_YIELD;
+}
+
+/* A new task has run nowhere, so its first wait is no migration. */
+#define SF_NO_CPU U32_MAX
+
+#define SF_BUCKET_WAYS 16
+#define SF_NR_BUCKET_LOCKS 64
+
+struct sf_task_way {
+	const void *key;
+	struct sf_task *task;
+};
+
+/*
+ * A set-associative index, at most a quarter full, over a pool of tasks.
+ * A key hashes to a way, and lies there or elsewhere in that way's bucket.
+ * Lookup takes no lock, since a task is only removed by its own last switch.
+ */
+struct sf_tasks {
+	struct sf_task_way *ways;
+	u32 shift;
+	u32 capacity;
+	struct sf_task *pool;
+	unsigned long *taken; /* atomic bit operations */
+	bool overflowed; /* some task has been turned away */
+	atomic_t last_serial ____cacheline_aligned;
+	/*
+	 * Guard insertion and removal. Taken with interrupts off, inside the
+	 * scheduler's locks.
+	 */
+	raw_spinlock_t locks[SF_NR_BUCKET_LOCKS];
+};
+
+/* Fills in a new task under its bucket's lock, or refuses it. */
+typedef bool sf_task_init_fn(struct sf_task *task, void *data);
+
+size_t sf_tasks_memory(u32 capacity);
+int sf_tasks_init(struct sf_tasks *tasks, u32 capacity);
+void sf_tasks_free(struct sf_tasks *tasks);
+
+void sf_task_reset(struct sf_task *task, u32 serial);
+struct sf_task *sf_task_find(const struct sf_tasks *tasks, const void *key);
+struct sf_task *sf_task_add(struct sf_tasks *tasks, const void *key,
+			    sf_task_init_fn *init, void *data);
+void sf_task_remove(struct sf_tasks *tasks, const void *key);
+struct sf_task *sf_task_next(const struct sf_tasks *tasks,
+			     const struct sf_task *task);
+
+#define sf_for_each_task(task, tasks)                    \
+	for ((task) = sf_task_next(tasks, NULL); (task); \
+	     (task) = sf_task_next(tasks, task))
+
+/* Each @attempt under SF_BUCKET_WAYS gives another way of the key's bucket. */
+static __always_inline struct sf_task_way *
+sf_task_way(const struct sf_tasks *tasks, const void *key, u32 attempt)
+{
+	return &tasks->ways[sf_key_hash((unsigned long)key, tasks->shift) ^
+			    attempt];
+}
+
+static __always_inline bool sf_way_holds(const struct sf_task_way *way,
+					 const void *key)
+{
+	/* Pairs with the release in sf_task_add(). */
+	return smp_load_acquire(&way->key) == key;
+}
+
+#endif /* _SCHEDFLOW_FLOW_TASK_H */

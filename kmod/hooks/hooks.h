@@ -1,0 +1,144 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Kernel events in, engine calls out. */
+#ifndef _SCHEDFLOW_HOOKS_HOOKS_H
+#define _SCHEDFLOW_HOOKS_HOOKS_H
+
+#include <linux/pid.h>
+#include <linux/sched.h>
+#include <linux/smp.h>
+
+#include "compat/clock.h"
+#include "options.h"
+
+/* Which tasks are traced. Holds a reference to all that it points to. */
+struct sf_filter {
+	struct pid_namespace *pid_ns; /* in which roles are numbered */
+	struct cgroup *cgroup; /* NULL: any */
+	u32 nr_pids; /* 0: any */
+	struct pid *pids[SF_MAX_PIDS];
+};
+
+/* What every probe is given. Constant while probes are registered. */
+struct sf_tracer {
+	/* But for this: probes count nothing unless it is set. */
+	bool live;
+	bool counts; /* performance counters are open */
+	bool has_situations; /* for those, or for samples of an event */
+	enum sf_group group;
+	struct sf_unwinder *unwinder; /* NULL without stacks */
+	struct sf_engine engine;
+	struct sf_filter filter;
+	struct sf_rules rules;
+};
+
+struct sf_probe {
+	const char *name;
+	void *func;
+	struct tracepoint *tracepoint; /* found when the module loads */
+};
+
+/* Fails the build unless the probe has the tracepoint's prototype. */
+#define SF_PROBE_AS(event, probe)                                            \
+	{                                                                    \
+		.name = #event,                                              \
+		.func = (void *)probe +                                      \
+			0 * sizeof(check_trace_callback_type_##event(probe), \
+				   0),                                       \
+	}
+
+#define SF_PROBE(event) SF_PROBE_AS(event, on_##event)
+
+/* Each ends with an entry that has no name. */
+extern struct sf_probe sf_sched_probes[];
+extern struct sf_probe sf_deciding_probes[]; /* in place of those */
+extern struct sf_probe sf_irq_probes[];
+
+/* probes.c: task context; the caller serialises them. */
+int sf_hooks_init(void);
+int sf_hooks_start(struct sf_tracer *tracer, struct sf_error *error);
+void sf_hooks_stop(struct sf_tracer *tracer);
+
+/* throttle.c: task context. Starting returns whether throttling is measured. */
+void sf_throttle_hooks_init(void);
+void sf_throttle_hooks_exit(void);
+bool sf_throttle_hooks_start(struct sf_tracer *tracer);
+void sf_throttle_hooks_stop(void);
+const char *sf_why_no_throttle(void);
+
+/* decisions.c: interrupts are off. */
+void sf_see_migration(struct sf_tracer *tracer, struct sf_task *task,
+		      const struct task_struct *p, int to, u64 now);
+void sf_see_throttles(struct sf_tracer *tracer, struct sf_task *out,
+		      const struct task_struct *prev, struct sf_task *in,
+		      const struct task_struct *next, u64 now);
+void sf_see_waking(struct sf_cpu *cpu, struct sf_task *task,
+		   const struct task_struct *p);
+void sf_see_wakeup(struct sf_tracer *tracer, struct sf_task *task,
+		   const struct task_struct *p);
+void sf_see_switch(struct sf_cpu *cpu, struct sf_task *out,
+		   const struct task_struct *prev, enum sf_state state,
+		   struct sf_task *in, const struct task_struct *next, u64 now);
+void sf_see_cpu(void *data);
+void sf_see_last_wait(struct sf_tracer *tracer, struct sf_task *task,
+		      const struct task_struct *p);
+
+/* filter.c */
+int sf_filter_init(struct sf_filter *filter, const struct sf_options *options,
+		   struct sf_error *error);
+void sf_filter_free(struct sf_filter *filter);
+bool sf_filter_in_tree(const struct sf_filter *filter, struct task_struct *p);
+
+/* identity.c: interrupts are off. */
+struct sf_task *sf_track(struct sf_tracer *tracer, struct task_struct *p);
+struct sf_task *sf_track_child(struct sf_tracer *tracer, struct task_struct *p,
+			       struct sf_task *parent, u64 now);
+void sf_seed(struct sf_tracer *tracer, struct task_struct *p);
+void sf_identify(struct sf_tracer *tracer, struct sf_task *task,
+		 struct task_struct *p);
+struct sf_task *sf_find_survivor(struct sf_tracer *tracer,
+				 struct task_struct *p);
+void sf_keep_traits(struct sf_tracer *tracer, struct task_struct *p);
+void sf_retire(struct sf_tracer *tracer, struct sf_task *task,
+	       struct task_struct *p);
+
+/* Otherwise a task's role or filter can change while its name stays. */
+static inline bool sf_name_is_identity(const struct sf_tracer *tracer)
+{
+	return tracer->group <= SF_GROUP_NAME && !tracer->filter.cgroup;
+}
+
+static __always_inline bool sf_is_live(const struct sf_tracer *tracer)
+{
+	/* Pairs with the release in sf_hooks_start(). */
+	return likely(smp_load_acquire(&tracer->live));
+}
+
+/* The caller cannot migrate. */
+static __always_inline struct sf_cpu *sf_this_cpu(const struct sf_tracer *tracer)
+{
+	return tracer->engine.cpus[raw_smp_processor_id()];
+}
+
+/* Never NULL: without room in the table, it is this CPU's stand-in. */
+static __always_inline struct sf_task *sf_task_of(struct sf_tracer *tracer,
+						  struct task_struct *p)
+{
+	const struct sf_tasks *tasks = &tracer->engine.tasks;
+	struct sf_task_way *way = sf_task_way(tasks, p, 0);
+
+	if (likely(sf_way_holds(way, p)))
+		return way->task;
+	way = sf_task_way(tasks, p, 1);
+	return sf_way_holds(way, p) ? way->task : sf_track(tracer, p);
+}
+
+static __always_inline struct sf_task *sf_running(struct sf_tracer *tracer,
+						  struct sf_cpu *cpu,
+						  struct task_struct *p)
+{
+	if (unlikely(cpu->running->key != p))
+		WRITE_ONCE(cpu->running, sf_track(tracer, p));
+	return cpu->running;
+}
+
+#endif /* _SCHEDFLOW_HOOKS_HOOKS_H */

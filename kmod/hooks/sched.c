@@ -1,0 +1,276 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The scheduler's tracepoints. All fire with interrupts off, but for a task
+ * that wakes itself, which holds no lock and is ignored, and for an exit.
+ *
+ * Each probe reads the clock before it tests whether tracing is live, so that
+ * no event is stamped later than the stop.
+ */
+#include <linux/interrupt.h>
+#include <linux/mm.h>
+#include <trace/events/sched.h>
+
+#include "compat/sched.h"
+#include "compat/task.h"
+#include "hooks/hooks.h"
+#include "pmu/counters.h"
+#include "unwind/unwinder.h"
+
+/* Notices an exec or a rename, which needs no hook of its own this way. */
+static __always_inline void refresh(struct sf_tracer *tracer,
+				    struct sf_task *task, struct task_struct *p)
+{
+	const u64 *comm = (const u64 *)p->comm;
+
+	/* A rename that tears this is seen whole at the next event. */
+	if (unlikely(data_race(comm[0] != task->quick_comm[0] ||
+			       comm[1] != task->quick_comm[1])))
+		sf_identify(tracer, task, p);
+}
+
+/* Returns what woke @wakee, or SF_ROLE_NONE if it was the running task. */
+static __always_inline u32 origin_of(struct sf_cpu *cpu,
+				     const struct sf_task *running,
+				     const struct sf_task *wakee)
+{
+	if (unlikely(!in_task())) {
+		if (in_hardirq() || in_nmi())
+			return sf_hardirq_origin(cpu);
+		if (running->softirq_role)
+			return running->softirq_role;
+	}
+
+	/* An interrupt wakes these on its way out, in the interrupted task. */
+	if (unlikely(READ_ONCE(wakee->softirq_thread))) {
+		u32 pending = local_softirq_pending();
+
+		if (READ_ONCE(wakee->softirq_thread) == SF_KTIMERS)
+			return SF_ROLE_TIMER;
+		return pending ? cpu->engine->softirq_roles[__ffs(pending)] :
+				 SF_ROLE_IRQ_OTHER;
+	}
+	if (unlikely(running->probing))
+		return cpu->engine->probe_role;
+	return likely(running->role != SF_ROLE_IDLE) ? SF_ROLE_NONE :
+						       SF_ROLE_IRQ_OTHER;
+}
+
+static __always_inline void waking(struct sf_tracer *tracer,
+				   struct task_struct *p, unsigned long caller,
+				   bool decisions)
+{
+	struct sf_task *running, *wakee;
+	u64 now = sf_clock();
+	struct sf_cpu *cpu;
+	u32 origin;
+
+	if (!sf_is_live(tracer) || unlikely(p == current))
+		return;
+	cpu = sf_this_cpu(tracer);
+	wakee = sf_task_of(tracer, p);
+	if (unlikely(!wakee->key))
+		return;
+	if (decisions)
+		sf_see_waking(cpu, wakee, p);
+
+	running = sf_running(tracer, cpu, current);
+	origin = origin_of(cpu, running, wakee);
+	if (unlikely(origin)) {
+		sf_waking_by_origin(wakee, origin, now);
+		return;
+	}
+	refresh(tracer, running, current);
+	if (unlikely(now - READ_ONCE(wakee->since) >=
+		     tracer->engine.config.stack_min) &&
+	    tracer->unwinder)
+		now = sf_request_waker(tracer->unwinder, cpu, running, wakee,
+				       caller, now);
+	sf_waking(cpu, running, wakee, now);
+}
+
+static __always_inline void wakeup(struct sf_tracer *tracer,
+				   struct task_struct *p, bool decisions)
+{
+	u64 now = sf_clock();
+	struct sf_task *task;
+
+	if (!sf_is_live(tracer) || unlikely(p == current))
+		return;
+	task = sf_task_of(tracer, p);
+	if (unlikely(!task->key))
+		return;
+	if (decisions && task->state == SF_SLEEP)
+		sf_see_wakeup(tracer, task, p);
+	sf_wakeup(sf_this_cpu(tracer), task, now);
+}
+
+/* Unlike sched_process_fork, this also fires for io_uring and vhost workers. */
+static void on_sched_wakeup_new(void *data, struct task_struct *p)
+{
+	struct sf_tracer *tracer = data;
+	struct sf_task *parent, *child;
+	u64 now = sf_clock();
+	struct sf_cpu *cpu;
+
+	if (!sf_is_live(tracer))
+		return;
+	cpu = sf_this_cpu(tracer);
+	parent = sf_running(tracer, cpu, current);
+	refresh(tracer, parent, current);
+
+	child = sf_track_child(tracer, p, parent, now);
+	if (!child)
+		return;
+	sf_forked(parent, child, now);
+	sf_wakeup(cpu, child, now);
+}
+
+/*
+ * The event's own state argument is stale on 6.1 when a signal cancels a
+ * sleep, and means nothing under preemption. The live state is right.
+ */
+static __always_inline enum sf_state state_after(struct task_struct *prev,
+						 bool preempt)
+{
+	if (preempt)
+		return SF_PREEMPT;
+	if (!task_is_running(prev))
+		return SF_SLEEP;
+	return sf_current_in_sched_yield() ? SF_YIELD : SF_PREEMPT;
+}
+
+/* Beside a throttle or a stack that is being taken, and for what options add. */
+static noinline void switch_slowly(struct sf_tracer *tracer,
+				   struct sf_task *out,
+				   struct task_struct *prev,
+				   enum sf_state state, struct sf_task *in,
+				   struct task_struct *next, u64 now)
+{
+	struct sf_cpu *cpu = sf_this_cpu(tracer);
+
+	if (tracer->counts)
+		sf_counters_read(cpu, out, now);
+	if (tracer->has_situations) {
+		out->left_at = now;
+		WRITE_ONCE(cpu->situation, sf_situation_of(cpu, in, now));
+	}
+	if (READ_ONCE(tracer->engine.throttles.seen) || sf_is_parked(prev))
+		sf_see_throttles(tracer, out, prev, in, next, now);
+	if (tracer->engine.config.decisions)
+		sf_see_switch(cpu, out, prev, state, in, next, now);
+	if (out->probing | in->probing)
+		sf_switch_probing(cpu, out, state, in, now);
+	else
+		sf_switch(cpu, out, state, in, now);
+	cpu->held_back.ns = 0;
+}
+
+static __always_inline void switch_tasks(struct sf_tracer *tracer, bool preempt,
+					 struct task_struct *prev,
+					 struct task_struct *next,
+					 bool decisions)
+{
+	struct sf_task *out, *in;
+	u64 now = sf_clock();
+	enum sf_state state;
+	struct sf_cpu *cpu;
+
+	if (!sf_is_live(tracer))
+		return;
+	cpu = sf_this_cpu(tracer);
+	out = sf_running(tracer, cpu, prev);
+	in = sf_task_of(tracer, next);
+	refresh(tracer, out, prev);
+	refresh(tracer, in, next);
+
+	state = state_after(prev, preempt);
+	if (decisions ||
+	    unlikely(out->probing | in->probing | sf_is_parked(prev) |
+		     READ_ONCE(tracer->engine.needs_detour)))
+		switch_slowly(tracer, out, prev, state, in, next, now);
+	else
+		sf_switch(cpu, out, state, in, now);
+
+	if (unlikely(cpu->long_waits.kinds))
+		sf_request_waits(tracer->unwinder, cpu, in, next);
+	if (unlikely(READ_ONCE(prev->__state) == TASK_DEAD))
+		sf_retire(tracer, out, prev);
+}
+
+static void on_sched_migrate_task(void *data, struct task_struct *p, int to)
+{
+	struct sf_tracer *tracer = data;
+	u64 now = sf_clock();
+
+	/* It fires before the kernel itself checks that the CPUs differ. */
+	if (!sf_is_live(tracer) || task_cpu(p) == to)
+		return;
+	/* A dead task can linger on a runqueue, and must not be added again. */
+	if (READ_ONCE(p->__state) == TASK_DEAD &&
+	    !sf_task_find(&tracer->engine.tasks, p))
+		return;
+	sf_see_migration(tracer, sf_task_of(tracer, p), p, to, now);
+}
+
+/* It also works after the stop, which may come before the task's last switch. */
+static void on_sched_process_exit(void *data, SF_EXIT_PARAMETERS(p))
+{
+	unsigned long flags;
+
+	local_irq_save(flags);
+	sf_keep_traits(data, p);
+	local_irq_restore(flags);
+}
+
+/* Two sets, so that the option "decisions" costs nothing while it is off. */
+static void on_sched_waking(void *data, struct task_struct *p)
+{
+	waking(data, p, _RET_IP_, false);
+}
+
+static void on_sched_wakeup(void *data, struct task_struct *p)
+{
+	wakeup(data, p, false);
+}
+
+static void on_sched_switch(void *data, bool preempt, struct task_struct *prev,
+			    struct task_struct *next, unsigned int prev_state)
+{
+	switch_tasks(data, preempt, prev, next, false);
+}
+
+static void deciding_waking(void *data, struct task_struct *p)
+{
+	waking(data, p, _RET_IP_, true);
+}
+
+static void deciding_wakeup(void *data, struct task_struct *p)
+{
+	wakeup(data, p, true);
+}
+
+static void deciding_switch(void *data, bool preempt, struct task_struct *prev,
+			    struct task_struct *next, unsigned int prev_state)
+{
+	switch_tasks(data, preempt, prev, next, true);
+}
+
+struct sf_probe sf_sched_probes[] = {
+	SF_PROBE(sched_waking),
+	SF_PROBE(sched_wakeup),
+	SF_PROBE(sched_wakeup_new),
+	SF_PROBE(sched_switch),
+	SF_PROBE(sched_migrate_task),
+	SF_PROBE(sched_process_exit),
+	{},
+};
+
+struct sf_probe sf_deciding_probes[] = {
+	SF_PROBE_AS(sched_waking, deciding_waking),
+	SF_PROBE_AS(sched_wakeup, deciding_wakeup),
+	SF_PROBE(sched_wakeup_new),
+	SF_PROBE_AS(sched_switch, deciding_switch),
+	SF_PROBE(sched_migrate_task),
+	SF_PROBE(sched_process_exit),
+	{},
+};
