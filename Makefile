@@ -1,0 +1,110 @@
+# SPDX-License-Identifier: GPL-2.0
+# "make help" lists the targets.
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+
+OUTPUT := $(abspath $(or $(O),.))
+BUILD := $(abspath $(or $(O),build))
+KERNEL := $(abspath $(patsubst ~/%,$(HOME)/%,$(KDIR)))
+
+# kbuild writes beside the sources, so each kernel gets a folder of links.
+MIRROR := $(BUILD)/module-$(firstword $(shell echo '$(KERNEL)' | cksum))
+MODULE_SOURCES = Kbuild $(shell find kmod -name '[!.]*.[chS]' \
+	! -name '*.mod.c' -o -name Kbuild -o -name Makefile)
+
+# Other variables are meant to reach kbuild, but to it O names the kernel's
+# own output folder.
+MAKEOVERRIDES := $(filter-out O=%,$(MAKEOVERRIDES))
+unexport O
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all module command helpers nmi-module lint test test-all test-more \
+	test-install torture demo bench profile clean help
+
+all: module command
+
+include packaging/install.mk
+
+module:
+	@test -f '$(KERNEL)/Makefile' || { \
+		echo 'No kernel build folder at $(KERNEL).'; \
+		echo 'Install the headers (Debian: linux-headers-$(shell uname -r)),'; \
+		echo 'pass KDIR=TREE, or try "make demo", which uses a guest.'; \
+		exit 1; } >&2
+	@mkdir -p $(addprefix $(MIRROR)/,$(sort $(dir $(MODULE_SOURCES))))
+	@find $(MIRROR) -xtype l -delete
+	@for file in $(MODULE_SOURCES); do \
+		ln -sf $(CURDIR)/$$file $(MIRROR)/$$file || exit; done
+	$(MAKE) -C $(KERNEL) M=$(MIRROR) modules
+	@cp $$(find $(MIRROR) -name schedflow.ko) $(OUTPUT)/schedflow.ko
+
+command:
+	@mkdir -p $(BUILD)/command
+	$(MAKE) -C userspace OBJ=$(BUILD)/command OUT=$(OUTPUT)
+
+helpers:
+	@mkdir -p $(BUILD)/helpers
+	$(MAKE) -C selftests helpers OUT=$(BUILD)/helpers
+
+# For x86 guests only; scripts/vm builds it.
+nmi-module:
+	@mkdir -p $(MIRROR)-nmi
+	@ln -sf $(CURDIR)/selftests/stacks/nmi/* $(MIRROR)-nmi
+	$(MAKE) -C $(KERNEL) M=$(MIRROR)-nmi modules
+	@cp $(MIRROR)-nmi/sample_nmi.ko $(OUTPUT)
+
+lint:
+	@scripts/setup lint
+	@scripts/lint
+
+test:
+	@scripts/setup
+	@selftests/run
+
+test-all:
+	@scripts/setup arm64 debug
+	@selftests/run --all
+
+test-more:
+	@scripts/setup debug clang
+	@selftests/run --more
+
+torture:
+	@scripts/setup debug
+	@selftests/run --kernel '$(or $(GUEST),debug)' --kind torture \
+		--minutes '$(or $(MINUTES),2)' --seed '$(or $(SEED),1)'
+
+test-install:
+	@scripts/setup install
+	@selftests/install/run
+
+demo bench profile:
+	@scripts/setup
+	@scripts/$@
+
+clean:
+	rm -rf $(BUILD)/module-* $(addprefix $(BUILD)/,command helpers man deb)
+	rm -f $(addprefix $(OUTPUT)/,schedflow schedflow.ko fifo.bpf.o schedflow_*.deb)
+	$(if $(O),,rm -rf build)
+
+help:
+	@echo 'make [KDIR=TREE]  build schedflow.ko and schedflow'
+	@echo '  module          only the module; takes W=, C=, ARCH=, CROSS_COMPILE=, LLVM='
+	@echo '  command         only the command; takes CC=, SYSROOT='
+	@echo '  helpers         the programs that the selftests run'
+	@echo '  install         install both, under PREFIX= (/usr/local) and DESTDIR='
+	@echo '  install-command, install-module, install-dkms, uninstall'
+	@echo '  man, deb        the man pages; a Debian package that uses DKMS'
+	@echo '  clean           remove what was built'
+	@echo '  O=DIR           put everything under DIR'
+	@echo
+	@echo 'These install missing packages, and load the module only in guests:'
+	@echo '  demo            compare two schedulers on two workloads'
+	@echo '  test            run the host tests, and the selftests on one kernel'
+	@echo '  test-all        run the selftests on all five kernels'
+	@echo '  test-more       PREEMPT_RT, KCSAN, clang, failed allocations, scale'
+	@echo '  torture         everything at once; takes MINUTES=, SEED=, GUEST='
+	@echo '  test-install    install the package and a clone in guests'
+	@echo '  bench           measure the cost beside that of other tools'
+	@echo '  profile         show the instructions and cache lines of a hop'
+	@echo '  lint            run the style and static checks'

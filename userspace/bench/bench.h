@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef SCHEDFLOW_BENCH_BENCH_H
+#define SCHEDFLOW_BENCH_BENCH_H
+
+#include "bench/setting.h"
+#include "compare/gate.h"
+#include "util/json.h"
+
+/* A setting, and the runs that were made under it. */
+struct contender {
+	struct bench_setting setting;
+	struct lines recordings; /* of the runs that count */
+	size_t nr_failed;
+};
+
+struct bench {
+	struct contender *contenders;
+	size_t nr_contenders;
+	__u64 nr_runs, nr_warm_ups; /* of each */
+	char *folder;
+	struct lines record_words; /* the options that go to the recorder */
+	struct lines
+		passes; /* the values of --counters, each with runs of its own */
+	const char *counters; /* that of this pass, or NULL */
+	char **workload;
+	bool traces_workload; /* rather than -a, -p or -G */
+	struct gate gate; /* its measure is also that of the ranking */
+	bool json, quiet, help;
+	struct lines failures; /* escaped */
+};
+
+extern const char bench_help[];
+
+/* Touches nothing. @bench has to be zero. */
+int bench_parse(struct bench *bench, int argc, char **argv);
+
+/* Creates @path, unless it is an empty folder already. */
+int make_folder(const char *path);
+
+/* Makes all runs of a pass. Returns 0, -1, or the status for a signal that stopped it. */
+int bench_run(struct bench *bench);
+
+/* Prints the ranking and the comparisons, or adds them to @json. Returns the exit status. */
+int bench_rank(const struct bench *bench, struct json_object *json);
+
+#endif /* SCHEDFLOW_BENCH_BENCH_H */

@@ -1,0 +1,394 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Takes one figure of each measure from a run. Too few samples give none. */
+#include <stdlib.h>
+
+#include "compare/collector.h"
+#include "report/spread.h"
+
+/* What tracing adds to a switch and its wakeup, as "make bench" has it. */
+#define INSTRUCTIONS_PER_SWITCH 800
+#define MORE_WITH_DECISIONS 300
+#define MORE_WITH_COUNTERS 450
+
+/* Time by state that is being split into the causes of a row. */
+struct split {
+	struct row *row;
+	const struct role *role;
+	__u32 hop;
+	enum flow_part part;
+	const __u64 *state_ns;
+	__u64 charged_ns[SF_NR_WAITS]; /* to all its culprits together */
+	__u64 samples;
+};
+
+static size_t place(const struct collector *collector, const struct role *role)
+{
+	return role - collector->snapshot->roles;
+}
+
+struct row *role_row(struct collector *collector, const struct role *role)
+{
+	struct row **row = &collector->roles[place(collector, role)];
+
+	if (!*row) {
+		*row = rows_role(collector->rows, role);
+		(*row)->seen[collector->side]++;
+	}
+	return *row;
+}
+
+static void add_p99(const struct collector *collector, struct row *row,
+		    enum measure measure, const struct sf_hist_record *hist)
+{
+	if (hist->count >= SF_TAIL_PART)
+		add(collector, row, measure,
+		    (double)sf_hist_percentile(hist, 99));
+}
+
+static void add_cause(struct collector *collector, const struct split *split,
+		      enum sf_state state, const struct role *culprit,
+		      double ns)
+{
+	struct cause_key key = { .row = split->row,
+				 .hop = split->hop,
+				 .state = state };
+	struct cause *cause;
+
+	/* Only a flow's time includes more than scheduler delay. */
+	if (!ns || (split->row->path.kind != ROW_FLOW &&
+		    (state == SF_RUN || state == SF_SLEEP ||
+		     state == SF_YIELD || state == SF_PROBE)))
+		return;
+	key.role = role_row(collector, split->role);
+	key.culprit = culprit ? role_row(collector, culprit) : NULL;
+	cause = rows_cause(collector->rows, split->row, &key);
+	moments_add(&cause->parts[split->part].sides[collector->side],
+		    ns / (double)split->samples);
+}
+
+/* A task that is being woken is on no runqueue, so nobody holds it up. */
+static const enum sf_state blamed_state[SF_NR_WAITS] = {
+	[SF_WAIT_WAKEUP] = SF_QUEUE,
+	[SF_WAIT_PREEMPT] = SF_PREEMPT,
+	[SF_WAIT_YIELD] = SF_YIELD,
+};
+
+static void add_blameless(struct collector *collector,
+			  const struct split *split)
+{
+	for (int state = 0; state < SF_NR_STATES; state++) {
+		enum sf_wait wait = wait_of_state(state);
+
+		if (wait == SF_NR_WAITS || (int)blamed_state[wait] != state ||
+		    !split->charged_ns[wait])
+			add_cause(collector, split, state, NULL,
+				  (double)split->state_ns[state]);
+	}
+}
+
+static void add_blamed(struct collector *collector, const struct split *split,
+		       enum sf_wait wait, const struct role *culprit, __u64 ns)
+{
+	enum sf_state state = blamed_state[wait];
+
+	if (ns && split->charged_ns[wait])
+		add_cause(collector, split, state, culprit,
+			  (double)split->state_ns[state] * (double)ns /
+				  (double)split->charged_ns[wait]);
+}
+
+static void add_flow_causes(struct collector *collector, struct row *row,
+			    const struct flow *flow, enum flow_part part)
+{
+	struct split splits[SF_MAX_PATH] = {};
+
+	for (size_t i = 0; i < flow->nr_hops; i++)
+		splits[i] = (struct split){
+			.row = row,
+			.role = flow->hops[i].role,
+			.hop = i,
+			.part = part,
+			.state_ns = flow->hops[i].state_ns[part],
+			.samples = flow->count[part],
+		};
+	for (size_t i = 0; i < flow->nr_culprits; i++) {
+		const struct hop_culprit *culprit = &flow->culprits[i];
+
+		splits[culprit->hop].charged_ns[culprit->wait] +=
+			culprit->ns[part];
+	}
+	for (size_t i = 0; i < flow->nr_hops; i++)
+		add_blameless(collector, &splits[i]);
+	for (size_t i = 0; i < flow->nr_culprits; i++) {
+		const struct hop_culprit *culprit = &flow->culprits[i];
+
+		add_blamed(collector, &splits[culprit->hop], culprit->wait,
+			   culprit->holder, culprit->ns[part]);
+	}
+}
+
+static void add_flow(struct collector *collector, const struct flow *flow)
+{
+	struct path path = { ROW_FLOW, flow->stats->kind, flow->nr_hops, {} };
+	const struct sf_flow_record *stats = flow->stats;
+	struct row *row;
+
+	for (size_t i = 0; i < flow->nr_hops; i++)
+		path.roles[i] = role_row(collector, flow->hops[i].role);
+	row = rows_path(collector->rows, &path);
+	row->seen[collector->side]++;
+	if (stats->count < SF_MIN_SAMPLES)
+		return;
+
+	add_total(collector, row, M_WEIGHT, stats->total_ns);
+	add_ratio(collector, row, M_EDGE_SHARE, stats->count,
+		  stats->first_edge_count);
+	add_mean(collector, row, M_MEAN, stats->total_ns, stats->count);
+	add_p99(collector, row, M_P99, flow->hist);
+	add_mean(collector, row, M_MIGRATED, flow->migrated->count,
+		 stats->count);
+	add_flow_causes(collector, row, flow, ALL_SAMPLES);
+	if (!flow->count[TAIL])
+		return;
+	add_ratio(collector, row, M_TAIL, flow->total_ns[TAIL],
+		  flow->count[TAIL]);
+	add_flow_causes(collector, row, flow, TAIL);
+}
+
+struct row *edge_row(struct collector *collector, const struct edge *edge)
+{
+	const struct path path = {
+		.kind = ROW_EDGE,
+		.nr_roles = 2,
+		.roles = { role_row(collector, edge->waker),
+			   role_row(collector, edge->wakee) },
+	};
+
+	return rows_path(collector->rows, &path);
+}
+
+static void add_edges(struct collector *collector)
+{
+	struct row *whole = &collector->rows->whole;
+	__u64 all_ns = 0, all = 0;
+
+	for (size_t i = 0; i < collector->snapshot->nr_edges; i++) {
+		const struct edge *edge = &collector->snapshot->edges[i];
+		struct row *row = edge_row(collector, edge);
+		__u64 ns = edge_latency_ns(edge);
+		__u64 count = edge->stats->count;
+
+		row->seen[collector->side]++;
+		add_total(collector, row, M_WEIGHT, ns);
+		row->is_frequent |= count >= SF_MIN_SAMPLES;
+		add_total(collector, row, M_WAKEUPS, count);
+		add_mean(collector, row, M_WAKEUP, ns, count);
+		collector->wakeups[place(collector, edge->wakee)] += count;
+		all_ns += ns;
+		all += count;
+	}
+	add_total(collector, whole, M_WAKEUPS, all);
+	add_mean(collector, whole, M_WAKEUP, all_ns, all);
+	add_mean(collector, whole, M_ACTIVATION, collector->state_ns[SF_RUN],
+		 all);
+}
+
+static __u64 waits_of(const struct role *role)
+{
+	return role->hists[SF_HIST_WAKEUP]->count +
+	       role->hists[SF_HIST_PREEMPT]->count;
+}
+
+/* A role's delay is split twice: for its own row, and for that of the whole. */
+static size_t split_role(struct collector *collector, const struct role *role,
+			 struct split *splits)
+{
+	struct split split = { .role = role,
+			       .state_ns = role->stats->state_ns };
+	size_t count = 0;
+
+	for (int wait = 0; wait < SF_NR_WAITS; wait++)
+		split.charged_ns[wait] = role->blame[wait].total_ns;
+	split.row = &collector->rows->whole;
+	split.samples = collector->waits;
+	if (split.samples >= SF_MIN_SAMPLES)
+		splits[count++] = split;
+	split.row = role_row(collector, role);
+	split.samples = waits_of(role);
+	if (split.samples >= SF_MIN_SAMPLES)
+		splits[count++] = split;
+	return count;
+}
+
+static void add_traits(struct collector *collector, struct row *row,
+		       const struct sf_traits *traits)
+{
+	int usual = 0;
+
+	for (int policy = 1; policy < SF_NR_POLICIES; policy++)
+		if (traits->by_policy[policy] > traits->by_policy[usual])
+			usual = policy;
+	add(collector, row, M_POLICY, usual);
+	add(collector, row, M_TASKS, (double)traits->tasks);
+	add(collector, row, M_NICE,
+	    (double)traits->nice_sum / (double)traits->tasks);
+	add_ratio(collector, row, M_ALLOWED_CPUS, traits->allowed_cpus_sum,
+		  traits->tasks);
+}
+
+static void add_role(struct collector *collector, const struct role *role)
+{
+	const struct sf_hist_record *runs = role->hists[SF_HIST_RUN];
+	const __u64 *state_ns = role->stats->state_ns;
+	struct row *row = role_row(collector, role);
+	struct split splits[2];
+
+	row->is_traced = true;
+	add_total(collector, row, M_WEIGHT, sf_delay_ns(state_ns));
+	add_mean(collector, row, M_DELAY, sf_delay_ns(state_ns),
+		 waits_of(role));
+	add_p99(collector, row, M_WAKEUP_P99, role->hists[SF_HIST_WAKEUP]);
+	add_mean(collector, row, M_ACTIVATION, state_ns[SF_RUN],
+		 collector->wakeups[place(collector, role)]);
+	add_mean(collector, row, M_MIGRATED,
+		 role->hists[SF_HIST_MIGRATED]->count, waits_of(role));
+	add_ratio(collector, row, M_SLICE, runs->sum_ns, runs->count);
+	if (role->traits)
+		add_traits(collector, row, role->traits);
+	for (size_t i = split_role(collector, role, splits); i--;)
+		add_blameless(collector, &splits[i]);
+}
+
+static void add_culprits(struct collector *collector)
+{
+	const struct snapshot *snapshot = collector->snapshot;
+	__u64 all_ns = 0;
+
+	for (size_t i = 0; i < snapshot->nr_culprits; i++) {
+		const struct culprit *culprit = &snapshot->culprits[i];
+		const struct role *holder = culprit->holder;
+		struct split splits[2];
+
+		if (!culprit->victim->stats)
+			continue;
+		for (size_t j = split_role(collector, culprit->victim, splits);
+		     j--;)
+			for (int wait = 0; wait < SF_NR_WAITS; wait++)
+				add_blamed(collector, &splits[j], wait, holder,
+					   culprit->wait_ns[wait]);
+		all_ns += culprit->total_ns;
+		if (!holder->stats && holder->id >= SF_NR_FIXED_ROLES)
+			collector->foreign_ns[place(collector, holder)] +=
+				culprit->total_ns;
+	}
+	for (size_t i = 0; i < snapshot->nr_roles; i++)
+		if (collector->foreign_ns[i])
+			add_ratio(collector,
+				  role_row(collector, &snapshot->roles[i]),
+				  M_FOREIGN_SHARE, collector->foreign_ns[i],
+				  all_ns);
+}
+
+/* The 99th percentile of all the roles' wakeups together. */
+static void add_overall_p99(struct collector *collector)
+{
+	union packed_spread packed;
+	struct spread all = {};
+
+	spread_add_wakeups(&all, collector->snapshot);
+	add_p99(collector, &collector->rows->whole, M_WAKEUP_P99,
+		spread_pack(&all, &packed));
+}
+
+static int instructions_per_switch(const struct snapshot *snapshot)
+{
+	return INSTRUCTIONS_PER_SWITCH +
+	       (snapshot_has_decisions(snapshot) ? MORE_WITH_DECISIONS : 0) +
+	       (snapshot->nr_counts ? MORE_WITH_COUNTERS : 0);
+}
+
+static void add_cost(struct collector *collector, const struct pairs *info,
+		     __u64 switches)
+{
+	double instruction_ns =
+		strtod(pairs_get(info, "instruction_ps", "0"), NULL) / 1000;
+	__u64 probe_ns = collector->state_ns[SF_PROBE];
+	__u64 busy_ns = collector->state_ns[SF_RUN] + probe_ns;
+	int per_switch = instructions_per_switch(collector->snapshot);
+	double ns = (double)probe_ns +
+		    (double)switches * per_switch * instruction_ns;
+
+	if (!(instruction_ns > 0) || !busy_ns)
+		return;
+	add(collector, &collector->rows->whole, M_COST, ns);
+	add(collector, &collector->rows->whole, M_COST_SHARE,
+	    ns / (double)busy_ns);
+}
+
+static void add_whole(struct collector *collector,
+		      const struct recording *recording)
+{
+	const char *metric = pairs_get(&recording->info, "metric", NULL);
+	const struct snapshot *snapshot = collector->snapshot;
+	struct row *whole = &collector->rows->whole;
+	__u64 switches = 0, migrations = 0;
+
+	for (size_t i = 0; i < snapshot->nr_traced; i++) {
+		const struct role *role = snapshot->traced[i].role;
+
+		switches += role->stats->switches;
+		migrations += role->stats->migrations;
+		collector->waits += waits_of(role);
+		for (int state = 0; state < SF_NR_STATES; state++)
+			collector->state_ns[state] +=
+				role->stats->state_ns[state];
+	}
+	whole->seen[collector->side]++;
+	add_total(collector, whole, M_SWITCHES, switches);
+	add_total(collector, whole, M_MIGRATIONS, migrations);
+	add_total(collector, whole, M_RUN_TIME, collector->state_ns[SF_RUN]);
+	add_mean(collector, whole, M_DELAY, sf_delay_ns(collector->state_ns),
+		 collector->waits);
+	add_overall_p99(collector);
+	add_cost(collector, &recording->info, switches);
+	if (metric && !collector->is_window)
+		add(collector, whole, M_METRIC, strtod(metric, NULL));
+	if (usage_is_known(&recording->usage, USAGE_ENERGY))
+		add(collector, whole, M_ENERGY,
+		    (double)recording->usage.values[USAGE_ENERGY] / 1e6 *
+			    collector->per_total);
+}
+
+void comparison_collect(struct comparison *comparison, enum side side,
+			const struct recording *recording)
+{
+	const struct snapshot *snapshot = &recording->snapshot;
+	double elapsed_ns = (double)snapshot_elapsed_ns(snapshot);
+	struct collector collector = {
+		.rows = &comparison->rows,
+		.snapshot = snapshot,
+		.side = side,
+		.is_window = window_is_set(&comparison->window),
+		.per_total = comparison->to_the_end ? 1 : NS_PER_S / elapsed_ns,
+		.roles = must_have(calloc(snapshot->nr_roles, sizeof(void *))),
+		.wakeups = must_have(calloc(snapshot->nr_roles, sizeof(__u64))),
+		.foreign_ns =
+			must_have(calloc(snapshot->nr_roles, sizeof(__u64))),
+	};
+
+	if (comparison->to_the_end)
+		add(&collector, &comparison->rows.whole, M_ELAPSED, elapsed_ns);
+	/* Each needs the sums of those before it. */
+	add_whole(&collector, recording);
+	add_edges(&collector);
+	for (size_t i = 0; i < snapshot->nr_traced; i++)
+		add_role(&collector, snapshot->traced[i].role);
+	add_culprits(&collector);
+	add_decisions(&collector);
+	add_counters(&collector, recording);
+	for (size_t i = 0; i < snapshot->nr_flows; i++)
+		add_flow(&collector, &snapshot->flows[i]);
+	free(collector.roles);
+	free(collector.wakeups);
+	free(collector.foreign_ns);
+}

@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The figures that are taken from each run, for each row. */
+#ifndef SCHEDFLOW_COMPARE_MEASURES_H
+#define SCHEDFLOW_COMPARE_MEASURES_H
+
+#include <schedflow/counts.h>
+#include <stdbool.h>
+
+#include "util/units.h"
+
+enum measure {
+	M_ELAPSED,
+	M_METRIC,
+	M_MEAN,
+	M_P99,
+	M_TAIL,
+	M_DELAY,
+	M_WAKEUP,
+	M_WAKEUP_P99,
+	M_SWITCHES,
+	M_WAKEUPS,
+	M_ACTIVATION,
+	M_RUN_TIME,
+	M_ENERGY,
+
+	/* The scheduler's decisions. Each is left out where it is zero throughout. */
+	FIRST_DECISION,
+	M_THROTTLED = FIRST_DECISION,
+	M_WASTED,
+	M_MIGRATIONS,
+	M_MIGRATED,
+	M_MIGRATED_WAIT,
+	M_BY_DISTANCE,
+	M_BY_REASON = M_BY_DISTANCE + SF_NR_DISTANCES,
+	M_BY_OUTCOME = M_BY_REASON + SF_NR_REASONS,
+	M_BY_LANDING = M_BY_OUTCOME + SF_NR_OUTCOMES,
+	M_DELAYED = M_BY_LANDING + SF_NR_LANDINGS,
+	M_VICTIM_RAN,
+	M_VICTIM_WAITED,
+	M_HOLDER_RAN,
+
+	/* Performance counters, which are likewise left out where they are zero. */
+	FIRST_COUNTER,
+	M_IPC_WARM = FIRST_COUNTER,
+	M_IPC_COLD,
+	M_IPC, /* up to M_LOST, they are named as the metrics are */
+	M_LOST = M_IPC + 19, /* by enum loss_cause */
+	M_EVENTS = M_LOST + 2, /* each warm, and then cold */
+	NR_TESTED_MEASURES = M_EVENTS + 2 * SF_MAX_EVENTS,
+
+	/* These only order the rows, explain a change, or lead to a warning. */
+	M_WEIGHT = NR_TESTED_MEASURES,
+	M_EDGE_SHARE,
+	M_SLICE,
+	M_TASKS,
+	M_NICE,
+	M_ALLOWED_CPUS,
+	M_POLICY,
+	M_FOREIGN_SHARE,
+	M_COST,
+	M_COST_SHARE,
+	NR_MEASURES
+};
+
+enum direction {
+	NEUTRAL,
+	LOWER_IS_BETTER,
+	HIGHER_IS_BETTER,
+};
+
+struct measure_kind {
+	const char *name; /* in JSON, and for --measure */
+	const char *title;
+	enum unit unit;
+	enum direction direction;
+	bool is_total; /* is taken per second, unless the runs went to their end */
+};
+
+extern const struct measure_kind measure_kinds[NR_TESTED_MEASURES];
+
+int measure_parse(const char *name, enum measure *measure);
+
+#endif /* SCHEDFLOW_COMPARE_MEASURES_H */

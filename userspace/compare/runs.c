@@ -1,0 +1,251 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reads the recordings one at a time, and decides which of them count. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "compare/comparison.h"
+#include "report/phrases.h"
+#include "util/message.h"
+#include "util/text.h"
+
+static bool went_to_the_end(const struct recording *recording)
+{
+	return !strcmp(pairs_get(&recording->info, "stopped_by", "exit"),
+		       "exit");
+}
+
+char *why_run_failed(const struct recording *recording)
+{
+	const struct pairs *info = &recording->info;
+	const char *status = pairs_get(info, "exit_status", "0");
+	const char *changed = pairs_get(info, "changed", NULL);
+
+	if (recording->ending != RECORDING_COMPLETE)
+		return xstrdup("its recording is incomplete");
+	if (went_to_the_end(recording) && strcmp(status, "0") != 0)
+		return xasprintf("its command ended with status %s", status);
+	if (changed)
+		return xasprintf("its conditions changed while it ran: %s",
+				 changed);
+	if (pairs_get(info, "metric_pattern", NULL) &&
+	    !pairs_get(info, "metric", NULL))
+		return xstrdup("--metric matched no number in its output");
+	if (!snapshot_elapsed_ns(&recording->snapshot) ||
+	    !recording->snapshot.nr_traced)
+		return xstrdup(recording_is_window(recording) ?
+				       "it traced no task in the window" :
+				       "it traced no task");
+	return NULL;
+}
+
+/* Everything that has to be the same in all runs, in words. */
+static struct pairs binding_options(const struct recording *recording)
+{
+	const struct pairs *given = &recording->snapshot.options;
+	struct pairs options = {};
+
+	for (size_t i = 0; i < given->count; i++) {
+		const struct pair *option = &given->items[i];
+
+		if (strcmp(option->name, "pids") != 0)
+			pairs_push(&options, option->name, option->value);
+	}
+	pairs_push(&options, "target",
+		   *pairs_get(given, "pids", "") ? "processes" :
+						   "no processes");
+	pairs_push(&options, "ending",
+		   went_to_the_end(recording) ? "exit" :
+						"--duration or a signal");
+	pairs_push(&options, "--counters",
+		   pairs_get(&recording->info, "counters", ""));
+	pairs_push(&options, "metric",
+		   pairs_get(&recording->info, "metric_pattern", ""));
+	return options;
+}
+
+static int check_options(struct comparison *comparison,
+			 const struct recording *recording, const char *path)
+{
+	struct pairs options = binding_options(recording);
+	int result = 0;
+
+	if (!comparison->options.count) {
+		comparison->options = options;
+		comparison->to_the_end = went_to_the_end(recording) &&
+					 !window_is_set(&comparison->window);
+		return 0;
+	}
+	/* An option that only one version of the module has is no conflict. */
+	for (size_t i = 0; i < options.count && !result; i++) {
+		const struct pair *own = &options.items[i];
+		const char *usual =
+			pairs_get(&comparison->options, own->name, own->value);
+
+		if (strcmp(usual, own->value) != 0)
+			result = fail(
+				"the recordings' options differ: %s is '%s' in %s, and '%s' in %s; record all runs with the same options",
+				own->name, usual,
+				comparison->sides[BEFORE].items[0].path,
+				own->value, path);
+	}
+	pairs_free(&options);
+	return result;
+}
+
+static __u64 fingerprint(const struct snapshot *snapshot)
+{
+	return snapshot->begin->start_ns << 32 |
+	       checksum(snapshot->bytes.data, snapshot->bytes.size);
+}
+
+/* A run that counted twice would make the noise seem smaller. */
+static char *why_repeated(const struct runs *runs, __u64 print)
+{
+	for (size_t i = 0; i < runs->count; i++)
+		if (runs->items[i].fingerprint == print)
+			return xasprintf("it is the same run as %s",
+					 runs->items[i].path);
+	return NULL;
+}
+
+static void note_losses(struct runs *runs, const struct snapshot *snapshot)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < snapshot->nr_counters; i++) {
+		const struct counter *counter = &snapshot->counters[i];
+
+		if (!counter->stats->is_loss || !counter->stats->value)
+			continue;
+		any = true;
+		if (!pairs_get(&runs->losses, counter->name, NULL))
+			pairs_push(&runs->losses, counter->name, "");
+	}
+	runs->nr_lossy += any;
+}
+
+static void admit(struct runs *runs, struct recording *recording,
+		  const char *path, __u64 print)
+{
+	char *undominated = why_no_path_dominates(&recording->snapshot);
+
+	if (undominated) {
+		free(runs->undominated);
+		runs->undominated = undominated;
+	} else {
+		runs->nr_dominated++;
+	}
+	if (recording->snapshot.decisions.nr_backlogs) {
+		runs->nr_backlogged++;
+		runs->backlog.size = 0;
+		phrase_backlog(&runs->backlog,
+			       recording->snapshot.decisions.backlogs);
+	}
+	note_losses(runs, &recording->snapshot);
+	*ARRAY_PUSH(runs->items, runs->count) =
+		(struct run){ path, text_escape(path), recording->info, print };
+	recording->info = (struct pairs){};
+}
+
+static void widen(struct time_range *range, __u64 ns, bool is_first)
+{
+	if (is_first || ns < range->least_ns)
+		range->least_ns = ns;
+	if (ns > range->most_ns)
+		range->most_ns = ns;
+}
+
+static int take(struct comparison *comparison, enum side side,
+		struct recording *recording, const char *path)
+{
+	struct runs *runs = &comparison->sides[side];
+	__u64 print = fingerprint(&recording->snapshot);
+	char *flaw = why_run_failed(recording) ?: why_repeated(runs, print);
+
+	if (flaw) {
+		char *safe = text_escape(path);
+
+		lines_add(&comparison->warnings, "%s is left out: %s.", safe,
+			  flaw);
+		set_error("%s cannot be compared: %s", path, flaw);
+		free(safe);
+		free(flaw);
+		return 0;
+	}
+	if (check_options(comparison, recording, path))
+		return -1;
+	comparison_collect(comparison, side, recording);
+	widen(&runs->since,
+	      recording_bound_ns(recording, recording->range.first),
+	      !runs->count);
+	widen(&runs->until, recording_bound_ns(recording, recording->range.end),
+	      !runs->count);
+	admit(runs, recording, path, print);
+	return 0;
+}
+
+static int read_side(struct comparison *comparison, enum side side,
+		     const struct comparison_request *request)
+{
+	for (size_t i = 0; i < request->nr_paths[side]; i++) {
+		const char *path = request->paths[side][i];
+		struct recording recording = {};
+		int result =
+			recording_read(&recording, path, &request->window) ?:
+				take(comparison, side, &recording, path);
+
+		recording_free(&recording);
+		if (result)
+			return -1;
+	}
+	if (!comparison->sides[side].count)
+		return fail(
+			"%s, and no run of its side is left; record it again",
+			last_error());
+	return 0;
+}
+
+int comparison_make(struct comparison *comparison,
+		    const struct comparison_request *request)
+{
+	const char *better;
+
+	*comparison = (struct comparison){ .window = request->window };
+	if (read_side(comparison, BEFORE, request) ||
+	    read_side(comparison, AFTER, request))
+		return -1;
+
+	better = request->better ?:
+			 side_info(comparison, BEFORE, "metric_better", "");
+	if (!strcmp(better, "higher"))
+		comparison->metric_direction = HIGHER_IS_BETTER;
+	else if (!strcmp(better, "lower"))
+		comparison->metric_direction = LOWER_IS_BETTER;
+	comparison_judge(comparison, request->nr_comparisons);
+	comparison_annotate(comparison);
+	return 0;
+}
+
+void comparison_free(struct comparison *comparison)
+{
+	for (int side = 0; side < NR_SIDES; side++) {
+		struct runs *runs = &comparison->sides[side];
+
+		for (size_t i = 0; i < runs->count; i++) {
+			free(runs->items[i].path);
+			pairs_free(&runs->items[i].info);
+		}
+		free(runs->items);
+		free(runs->undominated);
+		buffer_free(&runs->backlog);
+		pairs_free(&runs->losses);
+	}
+	pairs_free(&comparison->options);
+	rows_free(&comparison->rows);
+	free(comparison->why_not_flows);
+	free(comparison->headline_level);
+	free(comparison->detail_level);
+	free(comparison->plain_level);
+	lines_free(&comparison->changed);
+	lines_free(&comparison->warnings);
+}

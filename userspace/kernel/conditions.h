@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Reads what, beside the workload, can make two runs differ. */
+#ifndef SCHEDFLOW_KERNEL_CONDITIONS_H
+#define SCHEDFLOW_KERNEL_CONDITIONS_H
+
+#include "recording/conditions.h"
+#include "recording/records.h"
+
+#define SCHED_DEBUGFS "/sys/kernel/debug/sched"
+#define SCHED_FEATURES SCHED_DEBUGFS "/features"
+
+/* The file that holds the fair class's slice. */
+const char *conditions_slice_file(void);
+
+/* Fills an empty list with the SYSTEM_CONDITIONS, not escaped. */
+void conditions_read(struct pairs *conditions);
+
+/* Returns an allocated account of how they differ now, or NULL if not at all. */
+char *conditions_changed(const struct pairs *before);
+
+#endif /* SCHEDFLOW_KERNEL_CONDITIONS_H */

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Names the user frames of a session's snapshots, each of them once. */
+#ifndef SCHEDFLOW_NAMES_NAMER_H
+#define SCHEDFLOW_NAMES_NAMER_H
+
+#include "names/worker.h"
+
+/* Zero is one that knows no file. */
+struct namer {
+	struct worker worker;
+	struct known_file *files; /* by id */
+	size_t nr_files;
+	__u64 *named; /* frames, sorted */
+	size_t nr_named;
+};
+
+/* Takes over @file's descriptor. The vDSO needs none. */
+void namer_add_file(struct namer *namer, __u32 id, struct code_file file);
+
+/* Appends place records for the frames that are new in a checked @snapshot. */
+void namer_name(struct namer *namer, const struct buffer *snapshot,
+		struct buffer *places);
+void namer_free(struct namer *namer);
+
+/* Notes the state of the file @fd, whose code is running now. */
+struct code_file code_file_of(int fd);
+
+#endif /* SCHEDFLOW_NAMES_NAMER_H */

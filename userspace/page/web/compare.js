@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The sections of a comparison's page. */
+/* global sum most formatTime formatValue formatDelta formatPath plural elide html
+   faint warning section chooser card table leftOut stateLegend hopTime waterfall
+   flowCards sampleCards waitForGraph distribution overTime migrations flameGraphs
+   topDown runWarnings noteRowsLeftOut */
+/* exported comparisonSections */
+"use strict";
+
+const CHANGES = ["better", "worse", "higher", "lower"];
+
+function sideNames({ before, after })
+{
+	const scheduler = side => side.conditions.scheduler;
+	const candidates = [[before.label, after.label], [scheduler(before), scheduler(after)],
+		[before.conditions.kernel, after.conditions.kernel]];
+
+	return (candidates.find(([a, b]) => a && b && a !== b) || ["before", "after"])
+		.map(name => elide(name, 30));
+}
+
+/* The largest causes of a figure's change, and the rest, so that they add up. */
+function causeTable(figure)
+{
+	const LEAST = 0.02, greatest = most(figure.causes.map(cause => Math.abs(cause.delta_ns)));
+	const rows = figure.causes.filter(cause => Math.abs(cause.delta_ns) > LEAST * greatest);
+	const rest = figure.delta - sum(rows.map(cause => cause.delta_ns));
+
+	if (Math.abs(rest) >= 0.5)
+		rows.push({ delta_ns: rest, state: "sleep", sentence: "everything else" });
+	const down = most(rows.map(cause => -cause.delta_ns));
+	const span = down + most(rows.map(cause => cause.delta_ns));
+
+	return rows.length && table("causes", [
+		{ title: "change", text: cause => formatDelta(cause.delta_ns, "time") },
+		{ title: "", class: "lane", text: cause => html("div", { class: "track" },
+			html("span", {
+				class: cause.state,
+				style: `left: ${100 * (down + Math.min(cause.delta_ns, 0)) / span}%;` +
+					`width: ${100 * Math.abs(cause.delta_ns) / span}%`,
+			})) },
+		{ title: "cause", class: "name", text: cause => cause.sentence },
+	], rows);
+}
+
+function hasChanged(figure)
+{
+	return CHANGES.includes(figure.outcome);
+}
+
+class ComparisonPage {
+	constructor(data)
+	{
+		Object.assign(this, data);
+		this.names = sideNames(data.comparison);
+	}
+
+	measuresOf(row)
+	{
+		return this.measures.filter(({ name, is_minor: isMinor }) =>
+			row[name] && (!isMinor || hasChanged(row[name])));
+	}
+
+	figureTable(row)
+	{
+		const value = (title, key, format) => ({
+			title, text: ({ name, unit }) => format(row[name][key], unit),
+		});
+		const interval = ({ name, unit }) => row[name].low === null ? "-" :
+			`${formatDelta(row[name].low, unit)} to ${formatDelta(row[name].high, unit)}`;
+
+		return table("rows figures", [
+			{ title: "", class: "name", text: measure => measure.title +
+				(measure.is_total && this.comparison.per_second ? "/s" : "") },
+			value(this.names[0], "before", formatValue),
+			value(this.names[1], "after", formatValue),
+			value("change", "delta", formatDelta),
+			{ title: "interval", text: interval },
+			{ title: "", class: "name", text: ({ name }) =>
+				html("span", { class: hasChanged(row[name]) ? row[name].outcome : "" },
+					row[name].outcome) },
+		], this.measuresOf(row));
+	}
+
+	rowCauses(row, except)
+	{
+		return this.measuresOf(row)
+			.filter(({ name }) => row[name].causes && row[name] !== except &&
+				(hasChanged(row[name]) || !this.comparison.conclusive))
+			.map(({ name, title }) => [html("h3", {}, `Why the ${title} changed`),
+				causeTable(row[name])]);
+	}
+
+	rowOfFlow({ kind, path })
+	{
+		return this.comparison.flows.find(row =>
+			row.kind === kind && JSON.stringify(row.path) === JSON.stringify(path));
+	}
+
+	leadingFigure()
+	{
+		const [flow] = this.sides[0].flows;
+
+		if (flow)
+			return [`The mean of ${formatPath(flow.path)}`, this.rowOfFlow(flow).mean];
+		return ["The mean wait of all traced tasks", this.comparison.whole.delay];
+	}
+
+	finding()
+	{
+		const { comparison, names } = this, [title, lead] = this.leadingFigure();
+		const { changed } = comparison;
+
+		return html("section", { id: "finding" },
+			faint(`${plural(comparison.before.runs, "run")} of ${names[0]} against ` +
+				`${comparison.after.runs} of ${names[1]} \u00b7 ` + (changed.length ?
+				`Changed: ${changed.join("; ")}` : "No recorded condition changed")),
+			html("h1", {}, this.verdict),
+			lead && [html("p", { class: "lead" },
+				`${title} went from ${formatTime(lead.before)} to ` +
+				`${formatTime(lead.after)}: ${formatDelta(lead.delta, "time")}, ` +
+				`${lead.outcome}.`),
+			(hasChanged(lead) || !comparison.conclusive) && causeTable(lead)],
+			comparison.basis_reason &&
+				faint(`${comparison.basis_reason}. Edges and roles are compared instead.`),
+			comparison.warnings.map(warning));
+	}
+
+	flowPair(index)
+	{
+		const pair = this.sides.map(side => side.flows[index]);
+		const means = pair.map(flow => sum(flow.hops.map(hopTime)));
+		const row = this.rowOfFlow(pair[0]);
+
+		return card(html("b", {}, formatPath(row.path)), !index, () => [
+			pair.map((flow, side) => [
+				html("h3", {}, `${this.names[side]}: ${formatTime(means[side])}`),
+				waterfall(flow.kind, flow, 1, most(means)),
+			]),
+			stateLegend(pair.flatMap(flow => flow.hops)),
+			this.figureTable(row), this.rowCauses(row, this.leadingFigure()[1]),
+		]);
+	}
+
+	flows()
+	{
+		if (!this.sides[0].flows.length)
+			return this.ofEachSide(flowCards);
+		return [faint("The leading flows, as means over the runs, on one scale."),
+			this.sides[0].flows.map((_, index) => this.flowPair(index))];
+	}
+
+	latencies()
+	{
+		const choice = (title, histogramOf) => [elide(title, 90), () =>
+			distribution(this.sides.map((side, i) =>
+				({ name: this.names[i], histogram: histogramOf(side) })))];
+
+		return [
+			faint("The samples of all of a side's runs together. The verdict " +
+				"rests on the runs' own figures instead."),
+			chooser("Show", [
+				...this.sides[0].flows.map((flow, i) =>
+					choice(`flow ${formatPath(flow.path)}`, side => side.flows[i].histogram)),
+				choice("wakeup latency of all tasks", side => side.wakeups),
+			]),
+		];
+	}
+
+	/* Each side is drawn once, so that it notes what it leaves out. */
+	ofEachSide(draw)
+	{
+		return chooser("The median run of", [1, 0].map(side => {
+			const { run } = this.sides[side];
+			const drawn = html("div", {}, runWarnings(run), draw(run));
+
+			return [`${this.names[side]}: ${elide(run.file, 60)}`, () => drawn];
+		}));
+	}
+
+	otherRows()
+	{
+		const { comparison } = this;
+		const rowCard = (title, row) => {
+			const changed = this.measuresOf(row).filter(({ name }) => hasChanged(row[name]));
+
+			return card([title, html("span", { class: "faint" }, changed
+				.map(({ name, title: figure }) => `${figure} ${row[name].outcome}`)
+				.join(" \u00b7 "))],
+			false, () => [this.figureTable(row), this.rowCauses(row)]);
+		};
+		const list = (noun, rows, titleOf) => rows.length &&
+			card(plural(rows.length, noun), false,
+				() => rows.map(row => rowCard(titleOf(row), row)));
+
+		if (comparison.rows_left_out)
+			leftOut.add(plural(comparison.rows_left_out, "lighter row"));
+		return [
+			html("h3", {}, "All traced tasks"), this.figureTable(comparison.whole),
+			this.rowCauses(comparison.whole, this.leadingFigure()[1]),
+			list("role", comparison.roles, row => row.role),
+			list("edge", comparison.edges, row => formatPath([row.waker, row.wakee])),
+			list("path", comparison.flows, row => formatPath(row.path)),
+		];
+	}
+}
+
+function comparisonSections(data)
+{
+	const page = new ComparisonPage(data);
+
+	document.title = `schedflow: ${page.names.join(" against ")}`;
+	data.sides.forEach((side, i) => noteRowsLeftOut(side.run, ` of ${page.names[i]}`));
+	return [
+		page.finding(),
+		section("flows", "Flows", page.flows()),
+		section("latency", "Latency", page.latencies()),
+		section("figures", "Figures", page.otherRows()),
+		section("stacks", "Stacks",
+			flameGraphs(data.flames, page.names, data.comparison.per_second)),
+		section("graph", "Wait-for graph", page.ofEachSide(waitForGraph)),
+		section("time", "Over time", page.ofEachSide(overTime)),
+		section("migrations", "Migrations", page.ofEachSide(migrations)),
+		section("slowest", "Slowest flows", page.ofEachSide(sampleCards)),
+		section("topdown", "Top-down", page.ofEachSide(topDown)),
+	];
+}

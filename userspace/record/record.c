@@ -1,0 +1,509 @@
+// SPDX-License-Identifier: GPL-2.0
+/* schedflow record: owns a session, and appends its snapshots to a file. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "commands.h"
+#include "counters/plan.h"
+#include "kernel/conditions.h"
+#include "kernel/module.h"
+#include "kernel/policy.h"
+#include "kernel/system.h"
+#include "kernel/tracefs.h"
+#include "kernel/usage.h"
+#include "record/events.h"
+#include "record/info.h"
+#include "record/metric.h"
+#include "record/options.h"
+#include "record/server.h"
+#include "record/watch.h"
+#include "report/sections.h"
+#include "util/clock.h"
+#include "util/message.h"
+
+/* As env and timeout do, to stay clear of the workload's own statuses. */
+#define EXIT_RECORD_FAILED 125
+
+/* How often live events are drained and progress is shown. */
+#define TICK_NS NS_PER_S
+#define DEFAULT_INTERVAL_NS NS_PER_S
+#define BYTES_PER_SECOND (64 << 10)
+
+#define ERASE_LINE "\033[K"
+
+struct recorder {
+	struct record_options options;
+	struct watch watch;
+	struct workload workload;
+	struct writer writer;
+	struct slow_events events;
+	struct pairs conditions; /* at the start */
+	struct usage_meter usage;
+	struct metric metric;
+	struct counter_plan plan;
+	struct buffer snapshot; /* the latest */
+	int control;
+	struct ring *ring; /* NULL without BPF */
+	struct server *server; /* NULL without stacks, or the right to serve */
+	struct namer namer;
+	bool pulls; /* snapshots come through the ring */
+	bool shows_progress;
+	int failure_status;
+};
+
+static void fall_back_to_file(struct recorder *recorder)
+{
+	recorder->pulls = false;
+	writer_info(&recorder->writer, "route", "file");
+	writer_info(&recorder->writer, "route_reason", last_error());
+	if (!recorder->options.quiet || !recorder->options.no_bpf)
+		message("reading the snapshot file instead of the BPF ring: %s",
+			last_error());
+}
+
+static void choose_route(struct recorder *recorder)
+{
+	if (recorder->options.no_bpf)
+		set_error("--no-bpf was given");
+	else
+		recorder->ring = ring_open(recorder->options.ring_size,
+					   slow_events_add, &recorder->events);
+	recorder->pulls = recorder->ring;
+	if (recorder->pulls)
+		writer_info(&recorder->writer, "route", "bpf");
+	else
+		fall_back_to_file(recorder);
+}
+
+static int fetch_snapshot(struct recorder *recorder)
+{
+	int fd = tracefs_open_snapshot();
+	int result = 0;
+
+	if (fd < 0)
+		return -1;
+	if (recorder->pulls &&
+	    ring_pull_snapshot(recorder->ring, fd, &recorder->snapshot))
+		fall_back_to_file(recorder);
+	if (!recorder->pulls)
+		result = tracefs_read_snapshot(fd, &recorder->snapshot);
+	close(fd);
+	return result;
+}
+
+static const struct sf_begin_record *latest(const struct recorder *recorder)
+{
+	return (const void *)recorder->snapshot.data;
+}
+
+/* Call it before the snapshot, so that the snapshot names the events' roles. */
+static void drain_events(struct recorder *recorder)
+{
+	if (recorder->ring)
+		ring_drain_events(recorder->ring);
+}
+
+/* Before the snapshot, so that a file that is cut names all that it shows. */
+static void write_names(struct recorder *recorder)
+{
+	struct buffer places = {};
+
+	if (recorder->server)
+		server_hand_over(recorder->server, &recorder->namer);
+	namer_name(&recorder->namer, &recorder->snapshot, &places);
+	if (places.size)
+		writer_frame(&recorder->writer, FRAME_PLACES, &places);
+	buffer_free(&places);
+}
+
+static void write_usage(struct recorder *recorder)
+{
+	struct usage_record *record = &recorder->usage.since_start;
+
+	usage_update(&recorder->usage);
+	writer_frame(&recorder->writer, FRAME_USAGE,
+		     &(struct buffer){ (char *)record, sizeof(*record), 0 });
+}
+
+static int write_interval(struct recorder *recorder)
+{
+	struct buffer events = {};
+
+	write_usage(recorder);
+	if (fetch_snapshot(recorder))
+		return -1;
+	write_names(recorder);
+	if (recorder->ring) {
+		slow_events_take(&recorder->events,
+				 ring_dropped_events(recorder->ring), &events);
+		writer_frame(&recorder->writer, FRAME_EVENTS, &events);
+		buffer_free(&events);
+	}
+	writer_frame(&recorder->writer, FRAME_SNAPSHOT, &recorder->snapshot);
+	return writer_flush(&recorder->writer);
+}
+
+static int apply_settings(struct recorder *recorder)
+{
+	const struct record_options *options = &recorder->options;
+
+	for (size_t i = 0; i < options->nr_settings; i++) {
+		const struct module_setting *setting = &options->settings[i];
+
+		if (!tracefs_command(recorder->control, setting->command))
+			continue;
+		if (errno == EINVAL || errno == ERANGE)
+			recorder->failure_status = EXIT_ERROR;
+		return fail("%s: %s", setting->flag, last_error());
+	}
+	return 0;
+}
+
+static int fork_workload(struct recorder *recorder)
+{
+	struct record_options *options = &recorder->options;
+	struct metric *metric = &recorder->metric;
+	struct policy policy;
+	char pid[16];
+
+	if (options->metric &&
+	    (metric_compile(metric, options->metric) || metric_open(metric)))
+		return -1;
+	for (size_t i = 0; i < ARRAY_SIZE(metric->streams); i++)
+		recorder->workload.outputs[i] = metric->streams[i].fd;
+	if (workload_fork(&recorder->workload, options->workload,
+			  &recorder->watch.original_mask))
+		return -1;
+	if (options->policy && (policy_parse(options->policy, &policy) ||
+				policy_apply(&policy, recorder->workload.pid)))
+		return -1;
+	snprintf(pid, sizeof(pid), "%d", recorder->workload.pid);
+	if (!has_target(options))
+		record_options_set(options, "the command", "pids", pid);
+	return 0;
+}
+
+static void prepare_stacks(struct recorder *recorder)
+{
+	recorder->server = server_open(&recorder->options);
+	if (recorder->server)
+		return;
+	writer_info(&recorder->writer, "unnamed_reason", last_error());
+	message("stacks will show offsets, and end early in files without a table: %s",
+		last_error());
+}
+
+static void note_conditions(struct recorder *recorder)
+{
+	struct pairs *conditions = &recorder->conditions;
+
+	conditions_read(conditions);
+	writer_infos(&recorder->writer, conditions);
+	writer_infos(&recorder->writer, &recorder->plan.info);
+}
+
+/* The kernel evicts a sched_ext scheduler that stalls, for one. */
+static void note_changed_conditions(struct recorder *recorder)
+{
+	char *changes = conditions_changed(&recorder->conditions);
+
+	if (!changes)
+		return;
+	writer_info(&recorder->writer, "changed", changes);
+	if (!recorder->options.quiet)
+		message("warning: the conditions changed during the run: %s",
+			changes);
+	free(changes);
+}
+
+static void note_metric(struct recorder *recorder)
+{
+	char text[32];
+
+	snprintf(text, sizeof(text), "%.15g", recorder->metric.value);
+	if (recorder->metric.found)
+		writer_info(&recorder->writer, "metric", text);
+	else if (recorder->options.metric)
+		message("warning: --metric matched no number in the output");
+}
+
+static int start_tracing(struct recorder *recorder)
+{
+	const struct record_options *options = &recorder->options;
+
+	if (tracefs_mount() ||
+	    (!module_is_loaded() && module_load(options->module)))
+		return -1;
+	/* Fork first, so that the child never holds the session or the ring. */
+	if (options->workload && fork_workload(recorder))
+		return -1;
+	recorder->control = tracefs_open_control();
+	if (recorder->control < 0 || apply_settings(recorder))
+		return -1;
+	if (options->pids.size && !options->workload)
+		watch_processes(&recorder->watch, options->pids.data);
+	choose_route(recorder);
+	if (options->stacks || options->profile || options->sample)
+		prepare_stacks(recorder);
+	note_conditions(recorder);
+
+	if (tracefs_command(recorder->control, "start")) {
+		if (strstr(last_error(), "no free counter"))
+			explain_busy_counter();
+		return fail("cannot start tracing: %s", last_error());
+	}
+	usage_start(&recorder->usage);
+	if ((recorder->server && server_start(recorder->server)) ||
+	    write_interval(recorder))
+		return -1;
+	recorder->events.since_ns = latest(recorder)->start_ns;
+	if (options->workload)
+		workload_release(&recorder->workload);
+	return 0;
+}
+
+static __u64 interval_ns(const struct recorder *recorder)
+{
+	__u64 stretched = recorder->snapshot.size * NS_PER_S / BYTES_PER_SECOND;
+
+	if (recorder->options.interval_ns)
+		return recorder->options.interval_ns;
+	return stretched > DEFAULT_INTERVAL_NS ? stretched :
+						 DEFAULT_INTERVAL_NS;
+}
+
+/* Leaves the cursor at the left, so that the workload's output overwrites it. */
+static void show_progress(const struct recorder *recorder, __u64 elapsed_ns)
+{
+	if (recorder->shows_progress)
+		fprintf(stderr, ERASE_LINE "recording: %llu s, %s%s\r",
+			elapsed_ns / NS_PER_S,
+			format_size(recorder->writer.size).text,
+			recorder->options.workload ? "" : "; Ctrl-C stops");
+}
+
+static __u64 earlier(__u64 a_ns, __u64 b_ns)
+{
+	return a_ns < b_ns ? a_ns : b_ns;
+}
+
+static enum stop_reason record_intervals(struct recorder *recorder)
+{
+	__u64 duration_ns = recorder->options.duration_ns;
+	__u64 start_ns = monotonic_ns();
+	__u64 end_ns = duration_ns ? start_ns + duration_ns : ~0ULL;
+	__u64 due_ns = start_ns + interval_ns(recorder);
+
+	if (!recorder->options.workload)
+		show_progress(recorder, 0);
+	for (;;) {
+		__u64 wake_ns = earlier(monotonic_ns() + TICK_NS, due_ns);
+		enum stop_reason reason;
+		__u64 now_ns;
+
+		reason = watch_sleep(&recorder->watch, &recorder->workload,
+				     earlier(wake_ns, end_ns));
+		if (reason != STOP_NOT_YET)
+			return reason;
+		now_ns = monotonic_ns();
+		if (now_ns >= end_ns)
+			return STOP_DURATION;
+		if (recorder->options.stops_above && tracefs_has_tripped())
+			return STOP_SLOW_FLOW;
+		drain_events(recorder);
+		metric_drain(&recorder->metric, false);
+		usage_poll_energy(&recorder->usage);
+		if (now_ns >= due_ns) {
+			if (write_interval(recorder))
+				return STOP_FAILURE;
+			due_ns += interval_ns(recorder);
+			/* After a stall, do not hurry to catch up. */
+			if (due_ns <= monotonic_ns())
+				due_ns = monotonic_ns() + interval_ns(recorder);
+		}
+		show_progress(recorder, now_ns - start_ns);
+	}
+}
+
+static int stop_tracing(struct recorder *recorder)
+{
+	if (tracefs_command(recorder->control, "stop"))
+		return fail("cannot stop tracing: %s", last_error());
+	drain_events(recorder);
+	if (write_interval(recorder))
+		return -1;
+	note_changed_conditions(recorder);
+	return 0;
+}
+
+static int finish_file(struct recorder *recorder, enum stop_reason reason)
+{
+	static const char *const reasons[] = {
+		[STOP_EXIT] = "exit",
+		[STOP_SIGNAL] = "signal",
+		[STOP_DURATION] = "duration",
+		[STOP_SLOW_FLOW] = "a slow flow",
+	};
+	char status[16];
+
+	writer_info(&recorder->writer, "stopped_by", reasons[reason]);
+	note_metric(recorder);
+	if (recorder->workload.ended) {
+		snprintf(status, sizeof(status), "%d",
+			 recorder->workload.status);
+		writer_info(&recorder->writer, "exit_status", status);
+	}
+	writer_finish(&recorder->writer);
+	return writer_flush(&recorder->writer);
+}
+
+static void show_summary(const struct recorder *recorder)
+{
+	const struct sf_begin_record *begin = latest(recorder);
+	const char *path = recorder->options.output;
+	bool is_default = !strcmp(path, DEFAULT_RECORDING);
+
+	message("recorded %s in %s (%s); read it with 'schedflow report%s%s'",
+		format_time(begin->now_ns - begin->start_ns).text, path,
+		format_size(recorder->writer.size).text, is_default ? "" : " ",
+		is_default ? "" : path);
+}
+
+/* To stderr, since stdout is the workload's. */
+static void explain_slow_flow(const char *path)
+{
+	struct recording recording = {};
+
+	if (!recording_read(&recording, path, NULL) &&
+	    dup2(STDERR_FILENO, STDOUT_FILENO) >= 0)
+		print_trigger(&recording.snapshot);
+	fflush(stdout);
+	recording_free(&recording);
+}
+
+static enum stop_reason trace(struct recorder *recorder)
+{
+	enum stop_reason reason = STOP_FAILURE;
+
+	if (!start_tracing(recorder)) {
+		reason = record_intervals(recorder);
+		if (recorder->shows_progress)
+			fputs("\r" ERASE_LINE, stderr);
+	}
+	if (reason != STOP_FAILURE && stop_tracing(recorder))
+		reason = STOP_FAILURE;
+	if (recorder->control >= 0)
+		close(recorder->control);
+	ring_close(recorder->ring);
+	server_close(recorder->server);
+	namer_free(&recorder->namer);
+
+	/* What a workload leaves running when it ends is its own affair. */
+	if (reason != STOP_EXIT)
+		workload_end(&recorder->workload,
+			     recorder->watch.workload_signal);
+	metric_drain(&recorder->metric, true);
+	if (reason != STOP_FAILURE && finish_file(recorder, reason))
+		reason = STOP_FAILURE;
+	return reason;
+}
+
+/* Returns the exit status, or -1 after a failure of ours. */
+static int record(struct recorder *recorder, char **argv)
+{
+	const struct record_options *options = &recorder->options;
+	enum stop_reason reason;
+	int status;
+
+	if (system_check_privilege() || system_check_lockdown())
+		return -1;
+	status = options->workload ? workload_check(options->workload[0]) : 0;
+	if (status) {
+		recorder->failure_status = status;
+		return -1;
+	}
+	if (watch_open(&recorder->watch) ||
+	    writer_open(&recorder->writer, options->output, options->force))
+		return -1;
+	info_describe_run(&recorder->writer, argv, options);
+	recorder->shows_progress = !options->quiet && isatty(STDERR_FILENO);
+
+	reason = trace(recorder);
+	if (writer_close(&recorder->writer) || reason == STOP_FAILURE)
+		return -1;
+	if (options->stops_above && !options->quiet)
+		explain_slow_flow(options->output);
+	if (recorder->shows_progress)
+		show_summary(recorder);
+	/* Being ended by us is no failure of the workload. */
+	if (reason == STOP_DURATION || reason == STOP_SLOW_FLOW)
+		return 0;
+	return recorder->workload.status;
+}
+
+static int plan_events(struct recorder *recorder)
+{
+	struct record_options *options = &recorder->options;
+	struct counter_plan *plan = &recorder->plan;
+	const char *unavailable;
+	char *sample;
+
+	if (options->counters && plan_counters(plan, options->counters))
+		return -1;
+	if (plan->option.size)
+		record_options_set(options, "--counters", "counters",
+				   plan->option.data);
+	unavailable = pairs_get(&plan->info, "counters_unavailable", NULL);
+	if (unavailable)
+		message("hardware counters are unavailable: %s", unavailable);
+	if (!options->sample)
+		return 0;
+
+	sample = plan_sample(options->sample);
+	if (!sample)
+		return -1;
+	record_options_set(options, "--sample", "sample", sample);
+	pairs_push(&plan->info, "sample_event", options->sample);
+	free(sample);
+	return 0;
+}
+
+static int run_record(int argc, char **argv)
+{
+	struct recorder recorder = {
+		.control = -1,
+		.failure_status = EXIT_RECORD_FAILED,
+	};
+	int status = 0;
+
+	if (record_options_parse(&recorder.options, argc, argv) ||
+	    (!recorder.options.help && plan_events(&recorder)))
+		status = usage_error(argv[0]);
+	else if (recorder.options.help)
+		fputs(record_help, stdout);
+	else
+		status = record(&recorder, argv);
+	if (status < 0) {
+		message("%s", last_error());
+		status = recorder.failure_status;
+	}
+	buffer_free(&recorder.snapshot);
+	pairs_free(&recorder.conditions);
+	usage_free(&recorder.usage);
+	metric_free(&recorder.metric);
+	plan_free(&recorder.plan);
+	workload_free(&recorder.workload);
+	watch_close(&recorder.watch);
+	record_options_free(&recorder.options);
+	return status;
+}
+
+const struct command record_command = {
+	.name = "record",
+	.summary = "trace a command, processes, a cgroup or the whole system",
+	.help = record_help,
+	.run = run_record,
+};

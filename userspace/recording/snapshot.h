@@ -1,0 +1,187 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A parsed snapshot. Its rows point at the records, keep the module's order,
+ * and are checked: an enum is in range and a role has a name. All text is
+ * escaped.
+ */
+#ifndef SCHEDFLOW_RECORDING_SNAPSHOT_H
+#define SCHEDFLOW_RECORDING_SNAPSHOT_H
+
+#include <schedflow/counts.h>
+#include <schedflow/hist.h>
+#include <string.h>
+
+#include "recording/decisions.h"
+#include "recording/records.h"
+
+#define NR_ROLE_HISTS SF_HIST_FLOW
+
+extern const char *const state_names[SF_NR_STATES];
+extern const char *const wait_names[SF_NR_WAITS];
+extern const char *const flow_kind_names[SF_NR_FLOW_KINDS];
+extern const char *const hist_names[SF_NR_HISTS];
+
+/* A role's or a hop's waits of one kind, and who was charged most of them. */
+struct blame {
+	__u64 total_ns;
+	__u64 leader_ns;
+	const struct role *leader;
+};
+
+struct role {
+	__u32 id;
+	char *name;
+	const struct sf_role_record *stats; /* NULL unless it was traced */
+	const struct sf_hist_record *hists[NR_ROLE_HISTS]; /* may be empty */
+	const struct sf_traits *traits; /* NULL until one of its tasks ends */
+	struct blame blame[SF_NR_WAITS];
+};
+
+struct traced_role {
+	const struct role *role;
+};
+
+struct edge {
+	const struct sf_edge_record *stats;
+	const struct role *waker;
+	const struct role *wakee;
+	const struct sf_wakeup_sums *decisions; /* may be NULL */
+};
+
+struct culprit {
+	const __u64 *wait_ns; /* by enum sf_wait */
+	__u64 total_ns;
+	const struct role *victim;
+	const struct role *holder;
+};
+
+enum flow_part {
+	ALL_SAMPLES,
+	TAIL,
+	NR_FLOW_PARTS
+};
+
+struct hop {
+	const struct role *role;
+	const __u64 *state_ns[NR_FLOW_PARTS];
+};
+
+struct hop_culprit {
+	const struct role *holder;
+	__u32 hop;
+	enum sf_wait wait;
+	__u64 ns[NR_FLOW_PARTS];
+};
+
+struct flow {
+	const struct sf_flow_record *stats;
+	const struct sf_hist_record *hist;
+	__u64 count[NR_FLOW_PARTS]; /* 0 for a tail that is not known */
+	__u64 total_ns[NR_FLOW_PARTS];
+	__u64 state_ns[NR_FLOW_PARTS][SF_NR_STATES]; /* of all hops */
+	size_t nr_hops;
+	size_t nr_tail_hops;
+	struct hop hops[SF_MAX_PATH];
+	struct hop_culprit *culprits;
+	size_t nr_culprits;
+	const struct sf_migrated_record *migrated; /* may be empty */
+	struct waits_list moves, pairs;
+};
+
+struct counter {
+	const struct sf_counter_record *stats;
+	char *name;
+};
+
+/* Of performance counters. */
+struct counts {
+	const struct role *role;
+	const struct sf_counts_record *stats;
+};
+
+struct snapshot {
+	struct buffer bytes;
+	const struct sf_begin_record *begin;
+	__u64 origin_ns; /* when tracing started, also in a difference */
+	struct pairs options;
+	struct role *roles; /* all that have a name, by id */
+	size_t nr_roles;
+	struct traced_role *traced;
+	size_t nr_traced;
+	struct edge *edges;
+	size_t nr_edges;
+	struct culprit *culprits;
+	size_t nr_culprits;
+	struct flow *flows;
+	size_t nr_flows;
+	struct counter *counters;
+	size_t nr_counters;
+	struct decisions decisions;
+	struct counts *counts;
+	size_t nr_counts;
+};
+
+/* Parses @snapshot->bytes. The rest has to be zero. Free it in any case. */
+int snapshot_parse(struct snapshot *snapshot);
+void snapshot_free(struct snapshot *snapshot);
+
+/* Returns NULL, and sets the error, if @id has no name. */
+struct role *snapshot_role(const struct snapshot *snapshot, __u32 id);
+
+/* Returns 0 for a counter that the module did not have. */
+__u64 snapshot_counter(const struct snapshot *snapshot, enum sf_counter id);
+
+/* Finds the path of @flow, which is of the same session. May return NULL. */
+const struct flow *snapshot_same_flow(const struct snapshot *snapshot,
+				      const struct flow *flow);
+
+/* The kind of wait that @state is part of, or SF_NR_WAITS. */
+enum sf_wait wait_of_state(enum sf_state state);
+
+struct blame flow_blame(const struct flow *flow, size_t hop, enum sf_wait wait,
+			enum flow_part part);
+
+bool flow_has_backlog(const struct flow *flow, const struct backlog *backlog);
+
+/* What the role's culprits add up to. */
+__u64 role_waited_ns(const struct role *role);
+
+static inline __u64 total_of_states(const __u64 *state_ns)
+{
+	__u64 ns = 0;
+
+	for (int state = 0; state < SF_NR_STATES; state++)
+		ns += state_ns[state];
+	return ns;
+}
+
+static inline __u64 edge_latency_ns(const struct edge *edge)
+{
+	return edge->stats->waking_ns + edge->stats->queue_ns;
+}
+
+static inline bool snapshot_follows(const struct snapshot *later,
+				    const struct snapshot *earlier)
+{
+	return later->begin->session == earlier->begin->session &&
+	       later->begin->start_ns == earlier->begin->start_ns &&
+	       later->begin->now_ns >= earlier->begin->now_ns;
+}
+
+static inline bool snapshot_has_decisions(const struct snapshot *snapshot)
+{
+	return !strcmp(pairs_get(&snapshot->options, "decisions", "0"), "1");
+}
+
+static inline __u64 snapshot_elapsed_ns(const struct snapshot *snapshot)
+{
+	return snapshot->begin->now_ns - snapshot->begin->start_ns;
+}
+
+static inline bool snapshot_measures(const struct snapshot *snapshot,
+				     enum sf_state state)
+{
+	return snapshot->begin->measured_states & (1U << state);
+}
+
+#endif /* SCHEDFLOW_RECORDING_SNAPSHOT_H */

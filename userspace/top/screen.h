@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Draws a sheet on the terminal. */
+#ifndef SCHEDFLOW_TOP_SCREEN_H
+#define SCHEDFLOW_TOP_SCREEN_H
+
+#include "top/sheet.h"
+
+/* A sheet, and how it is looked at. */
+struct outlook {
+	struct subject subject;
+	size_t order; /* a column of a list */
+	bool is_sorted, reversed; /* by the user */
+	size_t selected, first_shown;
+	struct subject followed; /* the row that stays selected as rows move */
+};
+
+struct frame_text {
+	const char *status;
+	const char *warning; /* may be NULL */
+	enum topic list; /* from which the sheet was reached */
+};
+
+int screen_open(void);
+void screen_close(void);
+
+/* How many rows fit. */
+size_t screen_rows(void);
+
+/* Scrolls @outlook to its selection. Returns how many columns fit. */
+size_t screen_draw(const struct sheet *sheet, struct outlook *outlook,
+		   const struct frame_text *text);
+
+#endif /* SCHEDFLOW_TOP_SCREEN_H */
