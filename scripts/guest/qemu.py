@@ -1,0 +1,205 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Boot a guest and relay its command's output."""
+
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from . import roots
+from .host import Failure, program
+from .kernels import Kernel
+from .shares import Share
+
+_POLL_SECONDS = 0.02
+
+_KERNEL_ARGUMENTS = (
+    "panic=-1", "oops=panic",  # with -no-reboot, a crash ends the run
+    "loglevel=5",  # warnings and worse
+    "mitigations=off",
+    "cryptomgr.notests",  # their threads would compete with the command
+)
+_X86_KERNEL_ARGUMENTS = (
+    "console=ttyS0",
+    # A busy host makes sound timers look broken.
+    "no_timer_check", "tsc=reliable",
+)
+
+
+@dataclass(frozen=True)
+class Topology:
+    sockets: int
+    cores: int
+    threads: int
+
+    @property
+    def cpus(self) -> int:
+        return self.sockets * self.cores * self.threads
+
+
+@dataclass(frozen=True)
+class Machine:
+    kernel: Kernel
+    cpus: int
+    memory_mb: int
+    icount_shift: int | None
+    kvm: bool
+    kernel_arguments: str
+    topology: Topology | None
+    nodes: int
+    cpu_model: str | None
+    plugin: str | None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    timed_out: bool
+    last_words: str  # what init reported; empty if it never got that far
+    crash: str = ""  # what QEMU said as it aborted
+
+
+def _escaped(path: Path) -> str:
+    return str(path).replace(",", ",,")
+
+
+def _path_of(file: IO[bytes]) -> str:
+    return f"/dev/fd/{file.fileno()}"
+
+
+def _x86_emulator(machine: Machine) -> list[str]:
+    """Pick a QEMU on which the kernel can patch its own code.
+
+    Where each CPU has a host thread, Debian 12's QEMU can go on running an
+    instruction that another CPU has replaced. Switching any tracepoint then
+    ends in "Oops: int3". Debian 13's is used in its place.
+    """
+    if machine.kvm or machine.cpus == 1 or machine.icount_shift is not None:
+        return [program("qemu-system-x86_64")]
+    root = roots.emulator("trixie")
+    libraries = root / "usr/lib/x86_64-linux-gnu"
+    return [str(word) for word in (
+        libraries / "ld-linux-x86-64.so.2", "--library-path", libraries,
+        root / "usr/bin/qemu-system-x86_64",
+        "-L", root / "usr/share/qemu", "-L", root / "usr/share/seabios")]
+
+
+def _x86_cpu(machine: Machine) -> str:
+    if machine.kvm:
+        return "host"
+    # An emulated AMD CPU cannot tell the kernel of its threads.
+    return "max,la57=off" + (",vendor=GenuineIntel" if machine.topology else "")
+
+
+def _topology_options(machine: Machine) -> list[str]:
+    shape = machine.topology
+    if not shape:
+        return ["-smp", str(machine.cpus)]
+    options = ["-smp", f"sockets={shape.sockets},cores={shape.cores},"
+               f"threads={shape.threads}"]
+    cpus = shape.cpus // machine.nodes
+    for node in range(machine.nodes if machine.nodes > 1 else 0):
+        options += [
+            "-object", f"memory-backend-ram,id=node{node},"
+            f"size={machine.memory_mb // machine.nodes}M",
+            "-numa", f"node,memdev=node{node},"
+            f"cpus={node * cpus}-{(node + 1) * cpus - 1}"]
+    return options
+
+
+def _machine_options(machine: Machine) -> list[str]:
+    arguments = list(_KERNEL_ARGUMENTS)
+    if machine.kernel.architecture == "arm64":
+        options = [program("qemu-system-aarch64"), "-machine",
+                   "virt,gic-version=3", "-cpu",
+                   machine.cpu_model or "max,pauth-impdef=on"]
+        arguments.append("console=ttyAMA0")
+    else:
+        options = [*_x86_emulator(machine), "-machine",
+                   "q35,sata=off,smbus=off,i8042=off", "-cpu",
+                   machine.cpu_model or _x86_cpu(machine)]
+        arguments += _X86_KERNEL_ARGUMENTS
+        # Counted CPUs take turns only when a timer is due. 6.1 has none yet
+        # when it starts its second CPU, and would spin for ever.
+        if machine.icount_shift is not None and machine.cpus > 1:
+            arguments += ["maxcpus=1", "late_cpus=yes"]
+    if machine.icount_shift is not None:
+        options += ["-icount", f"shift={machine.icount_shift}"]
+    if machine.plugin:
+        options += ["-plugin", machine.plugin]
+    return [*options, "-accel", "kvm" if machine.kvm else "tcg",
+            *_topology_options(machine), "-m", str(machine.memory_mb),
+            "-nodefaults", "-no-user-config", "-display", "none",
+            "-nic", "none", "-no-reboot",
+            "-kernel", str(machine.kernel.image),
+            "-append", " ".join([*arguments, machine.kernel_arguments])]
+
+
+def _share_options(share: Share) -> list[str]:
+    access = "" if share.writable else ",readonly=on"
+    return ["-virtfs", f"local,path={_escaped(share.host_path)},mount_tag="
+            f"{share.tag},security_model=none,multidevs=remap{access}"]
+
+
+def _port_options(ports: Sequence[IO[bytes]]) -> list[str]:
+    # Without ioeventfd, a write is on the host before the guest goes on,
+    # so powering off cannot lose output.
+    options = ["-device", "virtio-serial-pci,ioeventfd=off,max_ports=4"]
+    for number, port in enumerate(ports, start=1):
+        options += [
+            "-chardev", f"file,id=port{number},path={_path_of(port)}",
+            "-device", f"virtserialport,chardev=port{number},nr={number}"]
+    return options
+
+
+def _relay(source: IO[bytes], target: IO[bytes]) -> None:
+    target.write(source.read())
+    target.flush()
+
+
+def boot(machine: Machine, initramfs: bytes, shares: Sequence[Share],
+         console: Path, timeout: float) -> Outcome:
+    with ExitStack() as stack:
+        # Nameless files: nothing is left over, however this process ends.
+        files = [stack.enter_context(tempfile.TemporaryFile(buffering=0))
+                 for _ in range(5)]
+        archive, stdout, stderr, last_words, qemu_messages = files
+        archive.write(initramfs)
+        command = [
+            program("setpriv"), "--pdeathsig", "KILL",
+            # Its own timer stops QEMU even while our reader blocks us.
+            program("timeout"), "--foreground", "--signal=KILL", str(timeout),
+            program("setpriv"), "--pdeathsig", "KILL",
+            *_machine_options(machine), "-initrd", _path_of(archive),
+            "-chardev", f"file,id=console,path={_escaped(console)}",
+            "-serial", "chardev:console",
+            *_port_options([stdout, stderr, last_words])]
+        for share in shares:
+            command += _share_options(share)
+
+        deadline = time.monotonic() + timeout
+        qemu = stack.enter_context(subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=qemu_messages,
+            stderr=qemu_messages, pass_fds=[file.fileno() for file in files]))
+        stack.callback(qemu.kill)
+        running = True
+        while running:
+            time.sleep(_POLL_SECONDS)
+            running = qemu.poll() is None
+            _relay(stdout, sys.stdout.buffer)
+            _relay(stderr, sys.stderr.buffer)
+
+        timed_out = qemu.returncode != 0 and time.monotonic() >= deadline
+        if qemu.returncode and not timed_out:
+            qemu_messages.seek(0)
+            said = qemu_messages.read().decode(errors="replace").strip()
+            if qemu.returncode == -signal.SIGABRT:
+                return Outcome(False, "", crash=said or "it aborted")
+            raise Failure(f"QEMU failed with status {qemu.returncode}: {said}")
+        outcome = Outcome(timed_out, last_words.read().decode())
+    return outcome
