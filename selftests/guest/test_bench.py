@@ -1,0 +1,152 @@
+# SPDX-License-Identifier: GPL-2.0
+"""schedflow bench applies each setting, checks it, and always restores it."""
+
+import json
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+from harness import (Report, Skip, long_test, run, spawn, test, wait_for)
+from test_conditions import SCHED, slice_file
+
+SCX_STATE = Path("/sys/kernel/sched_ext/state")
+FIFO = os.environ.get("SCHEDFLOW_BIN", ".") + "/fifo.bpf.o"
+# Starting a session is most of a short run.
+SMALL = ["--memory", "8M", "--max-tasks", 256, "--no-bpf"]
+LOADER = f"""
+import ctypes, os, pathlib, signal
+pathlib.Path("loader.pid").write_text(str(os.getpid()))
+bpf = ctypes.CDLL("libbpf.so.1")
+for name in ("bpf_object__open", "bpf_object__next_map"):
+    getattr(bpf, name).restype = ctypes.c_void_p
+program = ctypes.c_void_p(bpf.bpf_object__open({FIFO.encode()}))
+bpf.bpf_object__load(program)
+bpf.bpf_map__attach_struct_ops(
+    ctypes.c_void_p(bpf.bpf_object__next_map(program, None)))
+signal.pause()
+"""
+
+
+def words(settings, *rest, folder="out"):
+    return ["schedflow", "bench", "-o", folder, *SMALL,
+            *(f"--under={setting}" for setting in settings), *rest]
+
+
+def bench(settings, *rest, status=0, folder="out"):
+    return run(*words(settings, *rest, folder=folder), status=status)
+
+
+def knobs():
+    return (slice_file().read_text(), (SCHED / "features").read_text(),
+            SCX_STATE.exists() and SCX_STATE.read_text())
+
+
+def need_sched_ext():
+    if not SCX_STATE.exists():
+        raise Skip("this kernel has no sched_ext")
+
+
+@test
+def settings_take_turns_and_are_restored():
+    original = knobs()
+    usual = original[0].strip()
+    done = bench(
+        ["default", "slow=slice:9ms+features:NO_WAKEUP_PREEMPTION+policy:idle",
+         "commands:echo 1 >flag ;; rm flag ;; test -e flag"],
+        "-n", 2, "--json", "--metric", "figure (.*)", "--better", "higher",
+        "--", "sh", "-c", f"""
+        echo $(cat {slice_file()} flag) $(cut -d' ' -f41 /proc/self/stat) \
+            $(grep -o NO_WAKEUP_PRE {SCHED}/features) >>seen
+        echo figure $(cat {slice_file()})""")
+    assert knobs() == original and not Path("flag").exists()
+
+    a, b, c = f"{usual} 0", "9000000 5 NO_WAKEUP_PRE", f"{usual} 1 0"
+    assert Path("seen").read_text().splitlines() == [a, b, c, b, c, a, c, a, b]
+    assert len(done.stderr.splitlines()) == 9, done.stderr
+    result = json.loads(done.stdout)
+    assert [(row["rank"], row["value"]) for row in result["ranking"]] == [
+        (1, 9000000), (2, int(usual)), (2, int(usual))], result["ranking"]
+    assert result["comparisons"][0]["changed"][:3] == [
+        "sched_features, WAKEUP_PREEMPTION -> NO_WAKEUP_PREEMPTION",
+        f"slice_ns, {usual} -> 9000000", "policy, other -> idle"]
+    assert sorted(map(str, Path("out").glob("*/*.sf"))) == [
+        f"out/{name}/{number}.sf" for name in ("commands", "default", "slow")
+        for number in (1, 2)]
+    assert Report("out/slow/2.sf")["info"]["label"] == "slow"
+
+
+@test
+def a_failed_run_does_not_count():
+    done = bench(["a=default", "b=default"], "-n", 3, "--warm-up", 0, "--json",
+                 "--", "sh", "-c", """echo >>count
+                 [ $(wc -l <count) != 2 ] || { echo broken; exit 7; }""",
+                 status=2)
+    result = json.loads(done.stdout)
+    assert result["failures"] == [
+        "run 1 of 3 under b failed: it ended with status 7; "
+        "out/b/1.log ends with: broken"]
+    assert {row["setting"]: (row["runs"], row["failed"])
+            for row in result["ranking"]} == {"a": (3, 0), "b": (2, 1)}
+    assert sorted(path.name for path in Path("out/b").glob("1.*")) == [
+        "1.failed", "1.log"]
+
+
+@test
+def a_setting_that_does_not_hold():
+    original = knobs()
+    for number, (setting, command, cause) in enumerate([
+            ("slice:9ms+features:NO_SUCH", ":", "no scheduler feature NO_SUCH"),
+            ("slice:9ms", f"echo 5000000 >{slice_file()}", "slice is not 9ms"),
+            ("policy:batch", "exec chrt -o 0 true", "kept the policy batch"),
+            ("commands:touch on ;; rm on ;; false", ":", "'false' ended"),
+            ("commands:touch on; false ;; rm on", ":", "with status 1")]):
+        done = bench([setting, "default"], "--", "sh", "-c", command,
+                     status=2, folder=number)
+        assert cause in done.stderr and not done.stdout, done
+        assert knobs() == original and not Path("on").exists()
+
+    done = bench([f"commands:echo 7000000 >{slice_file()} ;; true", "default"],
+                 "--", "true", status=2)
+    slice_file().write_text(original[0])
+    assert "the system is not as it was" in done.stderr, done.stderr
+
+
+@test
+def a_signal_restores():
+    original = knobs()
+    setting = "slice:9ms" + (f"+scx:{FIFO}" if SCX_STATE.exists() else "")
+    for number, send in [(signal.SIGINT, os.killpg), (signal.SIGTERM, os.kill)]:
+        pid = Path(f"pid-{number}")
+        process = spawn(*words([setting, "default"], "--", "sh", "-c",
+                               f"echo $$ >pid; mv pid {pid}; exec sleep 1000",
+                               folder=number), stderr=subprocess.PIPE)
+        wait_for(pid.exists, "the command")
+        assert knobs() != original
+        send(process.pid, number)
+        assert "interrupted" in process.communicate()[1]
+        assert process.returncode == 130
+        assert knobs() == original
+        assert not Path("/proc", pid.read_text().strip()).exists()
+
+
+@long_test
+def sched_ext_objects_and_loaders():
+    need_sched_ext()
+    Path("loader.py").write_text(LOADER)
+    result = json.loads(bench(
+        ["default", f"scx:{FIFO}", "loader:python3 loader.py"], "-n", 1,
+        "--json", "--", "true").stdout)
+    assert [comparison["changed"] for comparison in result["comparisons"]] == [
+        ["scheduler, EEVDF -> sched_ext:fifo"]] * 2
+    assert SCX_STATE.read_text() == "disabled\n"
+
+    for number, (setting, command, cause) in enumerate([
+            ("loader:echo no such scheduler", ":", "with: no such scheduler"),
+            ("scx:loader.py", ":", "is no BPF object"),
+            ("loader:python3 loader.py", "kill $(cat loader.pid); sleep 1",
+             "scheduler is not running")]):
+        done = bench([setting, "default"], "--", "sh", "-c", command,
+                     status=2, folder=number)
+        assert cause in done.stderr, done.stderr
+        assert SCX_STATE.read_text() == "disabled\n"

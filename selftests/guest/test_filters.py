@@ -1,0 +1,155 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Which tasks are traced, and how they are grouped."""
+
+import os
+import re
+import shutil
+import subprocess
+
+from harness import (Report, finish, make_cgroup, near, read, record,
+                     record_workload, run, set_for_test, spawn,
+                     start_recorder, test, wait_for, write)
+
+PIPELINE = ["workload", "pipeline", 5, 100, 5000, 2]
+
+
+@test
+def command_tree():
+    spawn("workload", "churn")
+    report, _ = record("--", "sh", "-c", "(workload rename 2 &) | cat")
+    # The orphan stays in the tree; the bystander is only a culprit.
+    assert {"sh", "cat", "before", "after"} <= set(report.roles)
+    assert "churn" not in report.roles
+    assert any(row["culprit"] == "churn" for row in report["culprits"])
+
+
+@test
+def pid_with_its_descendants():
+    parent = spawn("sh", "-c", "workload churn; true")
+    spawn("workload", "sleeper", 10**6, 0, 0)
+    report, _ = record("-p", parent.pid, "-d", "0.3s")
+    assert {"sh", "churn"} <= set(report.roles) <= {"sh", "churn", "workload"}
+
+
+@test
+def pid_in_the_callers_namespace():
+    run("unshare", "--pid", "--fork", "--mount-proc", "sh", "-c",
+        "workload sleeper 1000000 0 0 & "
+        "schedflow record --group process -p $! -d 0.3s")
+    assert "workload[2]" in Report().roles
+    assert all(name.endswith("[2]") for name in Report().roles)
+
+
+def converse(group, inside):
+    """talker wakes listener 20 times, with one of them in the cgroup."""
+    for name in ["talker", "listener"]:
+        shutil.copy(shutil.which("sh"), name)
+    listener = spawn("./listener", "-c", "while read l; do :; done",
+                     stdin=subprocess.PIPE)
+    talker = spawn("./talker", "-c", "read l; for i in $(seq 20); do "
+                   "echo; sleep 0.01; done", stdin=subprocess.PIPE,
+                   stdout=listener.stdin)
+    listener.stdin.close()
+    chosen = {"talker": talker, "listener": listener}[inside]
+    (group / "cgroup.procs").write_text(str(chosen.pid))
+
+    recorder = start_recorder("-G", group)
+    talker.communicate("\n")
+    listener.wait()
+    return finish(recorder)
+
+
+@test
+def cgroup_filter_tests_the_wakee():
+    group = make_cgroup("chosen")
+    report = converse(group, "listener")
+    assert set(report.roles) == {"listener"}
+    assert report.wakers("listener")["talker"] >= 20
+
+    report = converse(group, "talker")
+    assert "talker" in report.roles and "listener" not in report.roles
+    assert not report.wakers("listener")
+
+
+@test
+def task_that_joins_the_cgroup():
+    outer = make_cgroup("outer")
+    inner = make_cgroup("outer/inner")
+    report, _ = record("-G", outer, "--group", "cgroup", "--", "sh", "-c",
+                       f"workload rename 5 >a; echo $$ >{inner}/cgroup.procs;"
+                       "exec workload rename 10")
+    assert set(report.roles) == {"/outer/inner"}
+    assert report.wakers("/outer/inner")["timer"] == 31
+
+
+@test
+def long_cgroup_paths_stay_apart():
+    groups = [make_cgroup(name + "x" * 100) for name in "ab"]
+    report, _ = record("--group", "cgroup", "--", "sh", "-c", "".join(
+        f"echo $$ >{group}/cgroup.procs; sleep 0.01;" for group in groups))
+    for group in groups:
+        assert any(name.startswith(f"#{group.stat().st_ino}...xxx")
+                   for name in report.roles), report.roles
+
+
+@test
+def grouping():
+    def roles(kind):
+        return set(record_workload(*PIPELINE[1:],
+                                   options=["--group", kind])[0].roles)
+
+    stages = {"workload", "source", "decode", "filter", "sink"}
+    assert roles("folded") - {"hog"} == stages | {"hog-*"}
+    assert roles("name") - {"hog"} == stages | {"hog-0", "hog-1"}
+    process, = roles("process")
+    assert re.fullmatch(r"workload\[\d+\]", process)
+    assert len({name.split("[")[1] for name in roles("thread")}) == 7
+    assert roles("cgroup") == {"/"}
+
+
+@test
+def hostile_names_stay_text():
+    names = [b"a\nb\x1b[31m", b"timer", b"x > y", b"\xff\xfe\"", b"(idle)"]
+    for name in names:
+        os.symlink(shutil.which("workload"), name)
+    recorder = start_recorder("-p", os.getpid())
+    for name in names:
+        subprocess.run([b"./" + name, "rename", "1"], check=True,
+                       stdout=subprocess.DEVNULL)
+    report = finish(recorder)
+
+    assert {r"a\x0ab\x1b[31m", "task:timer", "task:(idle)", "x > y",
+            r'\xff\xfe"'} <= set(report.roles), report.roles
+    texts = [read(name) for name in ["roles", "edges", "flows", "histograms"]]
+    for text in texts + [run("schedflow", "report", "--all").stdout]:
+        assert re.fullmatch(r"[ -~\n]*", text), text
+        assert r"a\x0ab\x1b[31m" in text
+    assert r"x \x3e y" in read("flows")
+
+
+@test
+def full_tables_keep_the_totals():
+    script = ("import os, resource, time\n"
+              "for i in range(400):\n"
+              "    open('/proc/self/comm', 'w').write(f'n{i}x')\n"
+              "    time.sleep(0.001)\n"
+              "sleeps = resource.getrusage(resource.RUSAGE_SELF).ru_nvcsw\n"
+              "os.write(1, b'{\"sleeps\": %d}' % sleeps)\n"
+              "os._exit(0)\n")
+    report, own = record("--memory", "3M", "--max-tasks", 256, "--", "python3",
+                         "-c", script, lossless=False)
+    assert report["lost"]["other_roles"] and report["lost"]["other_flows"]
+    assert report["memory_bytes"] <= 3 << 20
+    near(sum(edge["count"] for edge in report["edges"]), own["sleeps"],
+         "wakeups")
+    assert "raise memory" in run("schedflow", "report").stdout
+
+
+@test
+def full_task_table_is_counted():
+    set_for_test("options/max_tasks", 16)
+    write("enable", 1)
+    run("hackbench", "-g", 1, "-l", 10)
+    wait_for(lambda: "WITH LOSSES" in read("roles"), "the loss to show")
+    assert re.search(r"^lost +untracked_events +[1-9].*raise max_tasks",
+                     read("stats"), re.M)

@@ -1,0 +1,150 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Cases in which tools of this kind are known to give wrong answers."""
+
+import contextlib
+import os
+import re
+import subprocess
+import time
+from pathlib import Path
+
+from harness import (IS_RT, MS, defer, finish, load, near, note, one_cpu,
+                     race_test, read, record, record_workload, spawn,
+                     start_recorder, stay_on_cpu, test, unload)
+
+
+@test
+def interrupted_task_is_no_waker():
+    one_cpu()
+    report, _ = record_workload("sleeper", 100, 0, 1)
+    wakers = report.wakers("sleeper")
+    assert set(wakers) == {"timer"} and wakers["timer"] >= 99, wakers
+
+
+@test
+def quiet_machine_has_no_long_tail():
+    report, _ = record("-a", "-d", "10s")
+    near(report["elapsed_ns"], 10000 * MS, "length")
+    assert not any(name.startswith("swapper") for name in report.roles)
+    longest = max(high for role in report["roles"]
+                  for name in ["wakeup_latency", "preempt_wait"]
+                  for _, high, _ in role["histograms"][name]["buckets"])
+    note(f"longest wait: {longest} ns")
+    assert longest < 200 * MS
+
+
+@test
+def leaving_idle_is_no_preemption():
+    stay_on_cpu(0)
+    report, kernel = record_workload("sleeper", 200, 1, 0)
+    sleeper = report.roles["sleeper"]
+    assert sleeper["preemptions"] == kernel["involuntary"], (sleeper, kernel)
+    assert sleeper["switches"] == sum(kernel.values()), (sleeper, kernel)
+
+
+@race_test
+def sleepers_on_every_cpu():
+    # Reading a report checks that no sample is longer than the run.
+    report, _ = record("-a", "--", "sh", "-c",
+                       "workload sleeper 300 0 0 >a & "
+                       "workload sleeper 300 1 0 >b; wait")
+    assert report.wakers("sleeper")["timer"] > 500
+
+
+def start_starving():
+    # PREEMPT_RT's own threads must not starve too, or RCU would stall.
+    for comm in Path("/proc").glob("[0-9]*/comm") if IS_RT else []:
+        with contextlib.suppress(OSError):
+            if re.match("(rcuc|ktimers|irq_work)/1$", comm.read_text()):
+                pid = int(comm.parent.name)
+                defer(os.sched_setparam, pid, os.sched_getparam(pid))
+                os.sched_setparam(pid, os.sched_param(3))
+    starver = spawn("workload", "starve", 1, stdout=subprocess.PIPE)
+    starver.stdout.readline()
+
+
+def check_starved(report):
+    starved = report.roles["starved"]
+    assert starved["still_waiting"] == 1, starved
+    culprits = report.culprits("starved")
+    assert max(culprits, key=culprits.get) == "tyrant", culprits
+    return starved["still_waiting_ns"]
+
+
+@test
+def wait_that_outlasts_tracing():
+    stay_on_cpu(0)
+    recorder = start_recorder("-a")
+    start_starving()
+    start = time.monotonic_ns()
+    time.sleep(0.1)
+    assert re.search(r"^starved .* 1 still waiting", read("roles"), re.M)
+    least = time.monotonic_ns() - start
+    report = finish(recorder)
+    assert least <= check_starved(report) < report["elapsed_ns"]
+
+
+@test
+def wait_that_spans_all_of_tracing():
+    stay_on_cpu(0)
+    unload()  # so that the start has to attach every hook
+    # Not beside the tyrant: on arm64 the loader patches each function, and the
+    # emulator gives the other CPU a whole turn each time, into a soft lockup.
+    load()
+    start_starving()
+    report, _ = record("-a", "-d", "0.1s")
+    assert check_starved(report) == report["elapsed_ns"]
+    assert report.life("tyrant") == report["elapsed_ns"]
+
+
+@test
+def yield_loop():
+    one_cpu()
+    report, _ = record_workload("yield", 500)
+    role = report.roles["yielder-*"]
+    assert 998 <= role["yields"] <= 1000, role
+    assert role["preemptions"] < 10, role
+    assert role["yield_ns"] > 10 * role["preempt_ns"], role
+
+
+@race_test
+def signal_storm():
+    # Taking a cancelled sleep for a sleep would leave it without a wakeup,
+    # and reading the report checks that no such event was missed.
+    report, _ = record_workload("signals", 5000)
+    target = report.roles["target"]
+    sleeps = target["switches"] - target["preemptions"]
+    # The last switch, at its exit, is a sleep that nobody ends.
+    assert sum(report.wakers("target").values()) == sleeps - 1, target
+
+
+@test
+def thread_that_renames_itself():
+    report, _ = record_workload("rename", 10)
+    assert report.wakers("before") == {"timer": 10}
+    assert report.wakers("after")["timer"] == 20
+
+
+@race_test
+def exec_from_a_thread():
+    report, _ = record_workload("exec", 10)
+    assert report.wakers("before") == {"timer": 10}
+    assert report.wakers("after")["timer"] == 20
+
+
+@test
+def io_uring_workers():
+    report, _ = record_workload("uring", 30)
+    assert report.wakers("iou-wrk-*")["workload"] >= 28
+
+
+@test
+def interrupts_are_named():
+    # The checkout is on 9p, so reading it waits for a virtio interrupt.
+    report, _ = record("--", "sh", "-c", "sync; echo 3 >/proc/sys/vm/"
+                       f"drop_caches; cat {__file__} >copy")
+    assert any(re.match(r"irq/\d+-virtio" if IS_RT else "irq:virtio", waker)
+               for waker in report.wakers("cat")), report["edges"]
+    report, _ = record("-a", "--", "hackbench", "-g", 1, "-l", 10)
+    assert any(edge["waker"].startswith("softirq:")
+               for edge in report["edges"]), report["edges"]

@@ -1,0 +1,352 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Makes the calls that kmod/hooks/ would, from events that were written down. */
+#include "host.h"
+
+/* An event, and where it happens. */
+struct scene {
+	struct tracer *tracer;
+	const struct event *event;
+	struct sf_cpu *cpu;
+};
+
+struct arrival {
+	const struct scene *scene;
+	u32 tid;
+	const char *name; /* NULL if the event does not tell */
+	enum sf_state state;
+	const struct sf_task *parent;
+};
+
+static bool is(const char *text, const char *word)
+{
+	return !strcmp(text, word);
+}
+
+static enum sf_state parse_state(const char *word)
+{
+	if (is(word, "asleep") || is(word, "dead"))
+		return SF_SLEEP;
+	if (is(word, "runnable"))
+		return SF_PREEMPT;
+	if (is(word, "yield"))
+		return SF_YIELD;
+	if (!is(word, "running"))
+		errx(1, "unknown state %s", word);
+	return SF_RUN;
+}
+
+/* Every CPU has an idle task of its own. */
+static const void *key_of(const struct scene *scene, u32 tid)
+{
+	return (void *)(tid ?: BIT(32) + scene->cpu->id);
+}
+
+static void set_name(const struct scene *scene, struct sf_task *task,
+		     const char *name)
+{
+	bool fold = scene->tracer->options.group == SF_GROUP_FOLDED;
+
+	if (task != &scene->cpu->untracked && task->role != SF_ROLE_IDLE)
+		sf_set_role(task, sf_task_role(scene->cpu, name, fold));
+}
+
+static bool passes_filter(const struct sf_pid_list *list, u32 tid)
+{
+	u32 i;
+
+	for (i = 0; i < list->count; i++)
+		if (list->pids[i] == tid)
+			return true;
+	return !list->count;
+}
+
+static bool init_task(struct sf_task *task, void *data)
+{
+	const struct arrival *arrival = data;
+	const struct scene *scene = arrival->scene;
+	const struct sf_task *parent = arrival->parent;
+	struct tracer *tracer = scene->tracer;
+
+	sf_set_tid(task, arrival->tid);
+	task->state = arrival->state;
+	task->cpu = scene->cpu->id;
+	task->last_cpu = parent ? SF_NO_CPU : task->cpu;
+	task->since = parent || tracer->engine.tasks.overflowed ?
+			      scene->event->now :
+			      tracer->engine.start_ns;
+	task->in_tree = (parent && parent->in_tree) ||
+			passes_filter(&tracer->options.pids, arrival->tid);
+	task->traced = arrival->tid && task->in_tree;
+	if (arrival->tid)
+		set_name(scene, task, arrival->name ?: "?");
+	else
+		sf_set_role(task, SF_ROLE_IDLE);
+	return true;
+}
+
+static struct sf_task *track(struct arrival *arrival)
+{
+	const struct scene *scene = arrival->scene;
+	struct sf_task *task;
+
+	task = sf_task_add(&scene->tracer->engine.tasks,
+			   key_of(scene, arrival->tid), init_task, arrival);
+	if (task)
+		return task;
+	sf_count(&scene->cpu->agg, SF_COUNT_UNTRACKED);
+	return &scene->cpu->untracked;
+}
+
+/* The task whose tid and name start at argument @at. If new, it is in @state. */
+static struct sf_task *named(const struct scene *scene, u32 at,
+			     enum sf_state state)
+{
+	const char *const *args = &scene->event->args[at];
+
+	return track(&(struct arrival){ scene, atoi(args[0]), args[1], state });
+}
+
+static struct sf_task *running(const struct scene *scene)
+{
+	scene->cpu->running = track(
+		&(struct arrival){ scene, scene->event->tid, NULL, SF_RUN });
+	return scene->cpu->running;
+}
+
+/* SF_ROLE_NONE if the event is the running task's doing. */
+static u32 origin_of(const struct scene *scene)
+{
+	const char *context = scene->event->context;
+	struct sf_task *task = running(scene);
+	struct sf_cpu *cpu = scene->cpu;
+
+	if (is(context, "softirq") && task->softirq_role)
+		return task->softirq_role;
+	if (is(context, "softirq") || is(context, "task"))
+		return task->role == SF_ROLE_IDLE ? SF_ROLE_IRQ_OTHER :
+						    SF_ROLE_NONE;
+
+	cpu->in_hrtimer = is(context, "hrtimer");
+	cpu->irq_name = strstarts(context, "hardirq:") ?
+				context + strlen("hardirq:") :
+				NULL;
+	return sf_hardirq_origin(cpu);
+}
+
+static bool wakes_itself(const struct scene *scene)
+{
+	return atoi(scene->event->args[0]) == scene->event->tid;
+}
+
+static void on_waking(const struct scene *scene)
+{
+	struct sf_task *wakee;
+	u32 origin;
+
+	if (wakes_itself(scene))
+		return;
+	wakee = named(scene, 0, SF_SLEEP);
+	if (!wakee->key)
+		return;
+	origin = origin_of(scene);
+	if (origin)
+		sf_waking_by_origin(wakee, origin, scene->event->now);
+	else
+		sf_waking(scene->cpu, running(scene), wakee, scene->event->now);
+}
+
+static void on_wakeup(const struct scene *scene)
+{
+	struct sf_task *task;
+
+	if (wakes_itself(scene))
+		return;
+	task = named(scene, 0, SF_SLEEP);
+	if (task->key)
+		sf_wakeup(scene->cpu, task, scene->event->now);
+}
+
+static void on_wakeup_new(const struct scene *scene)
+{
+	const struct event *event = scene->event;
+	struct sf_task *parent = running(scene), *child;
+	struct arrival arrival = { scene, atoi(event->args[0]), event->args[1],
+				   SF_SLEEP, parent };
+
+	sf_task_remove(&scene->tracer->engine.tasks,
+		       key_of(scene, arrival.tid));
+	child = track(&arrival);
+	if (!child->key)
+		return;
+	sf_forked(parent, child, event->now);
+	sf_wakeup(scene->cpu, child, event->now);
+}
+
+static const void *queue_of(u32 group, u32 cpu)
+{
+	return (void *)((u64)group << 32 | cpu);
+}
+
+static struct sf_limits limits_of(const struct tracer *tracer,
+				  const struct sf_task *task, u32 cpu)
+{
+	struct sf_limits limits = {};
+	u32 i;
+
+	for (i = 0; i < tracer->nr_members; i++)
+		if (tracer->members[i].task == task)
+			sf_limits_add(&limits, &tracer->engine,
+				      queue_of(tracer->members[i].group, cpu));
+	return limits;
+}
+
+static void on_member(const struct scene *scene)
+{
+	struct tracer *tracer = scene->tracer;
+
+	tracer->members[tracer->nr_members].task = named(scene, 0, SF_SLEEP);
+	tracer->members[tracer->nr_members++].group =
+		atoi(scene->event->args[2]);
+}
+
+static void on_throttle(const struct scene *scene)
+{
+	sf_throttle_begin(scene->cpu,
+			  queue_of(atoi(scene->event->args[0]), scene->cpu->id),
+			  scene->event->now);
+}
+
+static void on_release(const struct scene *scene)
+{
+	sf_throttle_end(scene->cpu,
+			queue_of(atoi(scene->event->args[0]), scene->cpu->id),
+			scene->event->now);
+}
+
+/* Every task may run on every CPU. */
+static void decide(const struct scene *scene, struct sf_task *prev,
+		   enum sf_state state, struct sf_task *next)
+{
+	static const unsigned long all_cpus = ~0UL;
+	u64 now = scene->event->now;
+
+	if (next->traced && sf_is_waiting(next))
+		sf_find_waste(scene->cpu, next, &all_cpus, now);
+	sf_decisions_switch(scene->cpu, prev, state == SF_PREEMPT, next, now);
+}
+
+static void on_switch(const struct scene *scene)
+{
+	const struct event *event = scene->event;
+	struct sf_task *prev = running(scene);
+	struct sf_task *next = named(scene, 2, SF_PREEMPT);
+	struct sf_limits limits =
+		limits_of(scene->tracer, next, scene->cpu->id);
+	enum sf_state state = parse_state(event->args[1]);
+
+	set_name(scene, prev, event->args[0]);
+	set_name(scene, next, event->args[3]);
+	sf_throttle_settle(scene->cpu, next, &limits, false, event->now);
+	sf_limits_refute(&limits, event->now);
+	if (scene->tracer->engine.config.decisions)
+		decide(scene, prev, state, next);
+	sf_switch(scene->cpu, prev, state, next, event->now);
+	scene->cpu->held_back.ns = 0;
+	if (is(event->args[1], "dead"))
+		sf_task_remove(&scene->tracer->engine.tasks,
+			       key_of(scene, event->tid));
+}
+
+/* A task with an offer is being woken. Any other is pulled by an idle CPU. */
+static void on_migrate(const struct scene *scene)
+{
+	struct sf_task *task = named(scene, 0, SF_SLEEP);
+	struct sf_limits limits = limits_of(scene->tracer, task, task->cpu);
+	u64 now = scene->event->now;
+
+	sf_throttle_migrate(scene->cpu, task, &limits, now);
+	sf_migrate(scene->cpu, task, atoi(scene->event->args[2]),
+		   task->offer->nr_hops ? SF_REASON_WAKE : SF_REASON_IDLE, now);
+}
+
+static void on_exists(const struct scene *scene)
+{
+	named(scene, 0, parse_state(scene->event->args[2]));
+}
+
+static u32 vector_of(const struct scene *scene)
+{
+	static const char *const names[SF_NR_SOFTIRQS] = {
+		"HI",	    "TIMER",   "NET_TX", "NET_RX",  "BLOCK",
+		"IRQ_POLL", "TASKLET", "SCHED",	 "HRTIMER", "RCU",
+	};
+	u32 vector;
+
+	for (vector = 0; vector < SF_NR_SOFTIRQS; vector++)
+		if (is(scene->event->args[0], names[vector]))
+			return vector;
+	errx(1, "unknown softirq %s", scene->event->args[0]);
+}
+
+static void on_softirq_raise(const struct scene *scene)
+{
+	sf_softirq_raise(scene->cpu, vector_of(scene),
+			 origin_of(scene) ? NULL : running(scene));
+}
+
+static void on_softirq_entry(const struct scene *scene)
+{
+	sf_softirq_enter(scene->cpu, vector_of(scene), running(scene));
+}
+
+static const struct handler {
+	const char *kind;
+	u32 nr_args;
+	void (*play)(const struct scene *scene);
+} handlers[] = {
+	{ "switch", 4, on_switch },
+	{ "waking", 2, on_waking },
+	{ "wakeup", 2, on_wakeup },
+	{ "wakeup_new", 2, on_wakeup_new },
+	{ "softirq_raise", 1, on_softirq_raise },
+	{ "softirq_entry", 1, on_softirq_entry },
+	{ "migrate", 3, on_migrate },
+	{ "exists", 3, on_exists },
+	{ "member", 3, on_member },
+	{ "throttle", 1, on_throttle },
+	{ "release", 1, on_release },
+	{},
+};
+
+void play_event(struct tracer *tracer, const struct event *event)
+{
+	const struct handler *handler = handlers;
+
+	while (handler->kind && !is(handler->kind, event->kind))
+		handler++;
+	if (!handler->kind || handler->nr_args != event->nr_args ||
+	    event->cpu >= tracer->engine.nr_cpus)
+		errx(1, "bad %s event at %llu", event->kind,
+		     event->now - EPOCH);
+	handler->play(&(struct scene){ tracer, event,
+				       tracer->engine.cpus[event->cpu] });
+}
+
+void stop_tracer(struct tracer *tracer, u64 now)
+{
+	struct sf_engine *engine = &tracer->engine;
+	struct sf_task *task;
+
+	sf_engine_stop_runs(engine, now);
+	sf_for_each_task(task, &engine->tasks) {
+		struct sf_limits limits = limits_of(tracer, task, task->cpu);
+		struct sf_cpu *cpu = engine->cpus[task->cpu];
+
+		if (!limits.count || !sf_is_waiting(task))
+			continue;
+		sf_throttle_settle(cpu, task, &limits, true, now);
+		sf_close_wait(cpu, task, now);
+		cpu->held_back.ns = 0;
+	}
+	sf_engine_stop_waits(engine);
+}

@@ -1,0 +1,187 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Run the engine's host programs, and read the snapshots that they print."""
+
+import json
+import os
+import subprocess
+from collections import namedtuple
+from types import SimpleNamespace
+
+STATES = "run sleep waking queue preempt yield throttle probe".split()
+WAITS = "wakeup preempt yield".split()
+ROLE_FIELDS = ("still_waiting still_waiting_ns switches preemptions yields "
+               "migrations").split()
+
+Edge = namedtuple("Edge", "count handbacks sleep waking queue")
+Sample = namedtuple("Sample", "end total p50 hops")
+SampleHop = namedtuple("SampleHop", "role tid cpu culprit culprit_ns states")
+Hist = namedtuple("Hist", "count sum p50 p90 p99 p100")
+
+
+class Failed(AssertionError):
+    pass
+
+
+def run(program, *args, text=""):
+    """Return the program's lines, decoded."""
+    done = subprocess.run(
+        [os.path.join(os.environ["SCHEDFLOW_ENGINE"], program), *args],
+        input=text, capture_output=True, text=True, timeout=120)
+    if done.returncode or done.stderr:
+        raise Failed(done.stderr or f"{program}: status {done.returncode}")
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def nonzero(names, values):
+    return {name: value for name, value in zip(names, values) if value}
+
+
+def add_once(table, key, value):
+    assert key not in table, f"{key} has two rows"
+    table[key] = value
+
+
+class Snapshot:
+    """Tables by name, in the engine's order. Times of 0 are left out."""
+
+    def __init__(self, lines):
+        self.events = [line[1:] for line in lines if line[0] == "event"]
+        self.names, self.roles, self.edges, self.flows = {}, {}, {}, {}
+        self.culprits, self.counters, self.losses = {}, {}, {}
+        self.waits, self.preemptions, self.outcomes = {}, {}, {}
+        self.backlogs, self.worst, self.trigger = [], [], None
+        self.nr_records = 0
+        for kind, *fields in lines:
+            if kind != "event":
+                self.nr_records += 1
+                getattr(self, "_" + kind)(*fields)
+
+    def _begin(self, final, reported_memory):
+        self.final, self.reported_memory = bool(final), reported_memory
+
+    def _end(self, nr_records):
+        assert nr_records == self.nr_records
+
+    def _memory(self, budget, allocated):
+        self.budget, self.allocated = budget, allocated
+
+    def _name(self, role, name):
+        assert name not in self.names.values(), f"{name} has two ids"
+        add_once(self.names, role, name)
+
+    def _role(self, role, *fields):
+        self._owner = SimpleNamespace(
+            **dict(zip(ROLE_FIELDS, fields)), hists={},
+            states=nonzero(STATES, fields[len(ROLE_FIELDS):]))
+        add_once(self.roles, self.names[role], self._owner)
+
+    def _edge(self, waker, wakee, *fields):
+        add_once(self.edges, f"{self.names[waker]}>{self.names[wakee]}",
+                 Edge(*fields))
+
+    def _culprit(self, victim, culprit, *waits):
+        add_once(self.culprits.setdefault(self.names[victim], {}),
+                 self.names[culprit], nonzero(WAITS, waits))
+
+    def _flow(self, kind, nr_hops, count, total, first_edge_count):
+        self._owner = SimpleNamespace(
+            kind=kind, nr_hops=nr_hops, count=count, total=total, roles=[],
+            hops=[], hists={}, first_edge_count=first_edge_count,
+            tail=None, tail_hops=[], culprits={}, tail_culprits={},
+            migrated=None, waits={})
+
+    def _tail(self, count, total):
+        self._owner.tail = count, total
+
+    def _tail_hop(self, _, *states):
+        self._owner.tail_hops.append(nonzero(STATES, states))
+
+    def _hop_culprit(self, wait, hop, culprit, ns, tail_ns):
+        key = hop, wait, self.names[culprit]
+        add_once(self._owner.culprits, key, ns)
+        if tail_ns:
+            self._owner.tail_culprits[key] = tail_ns
+
+    def _hop(self, role, *states):
+        flow = self._owner
+        flow.roles.append(self.names[role])
+        flow.hops.append(nonzero(STATES, states))
+        if len(flow.hops) == flow.nr_hops:
+            add_once(self.flows, f"{flow.kind} {'>'.join(flow.roles)}", flow)
+
+    def _waits(self, kind, owner, first, second, count, ns):
+        if kind.startswith("hop_"):
+            add_once(self._owner.waits, (kind, owner, first, second),
+                     (count, ns))
+        else:
+            add_once(self.waits, (kind, self.names[owner], first, second),
+                     (count, ns))
+
+    def _migrated(self, count, total):
+        self._owner.migrated = count, total
+
+    def _wakeups(self, *outcomes):
+        self.outcomes[list(self.edges)[-1]] = outcomes
+
+    def _preemption(self, victim, holder, *sums):
+        add_once(self.preemptions, (self.names[victim], self.names[holder]),
+                 sums)
+
+    def _backlog(self, kind, role, peer, count, chances):
+        self.backlogs.append((("busy", "unprompted")[kind], self.names[role],
+                              self.names[peer], count, chances))
+
+    def _sample(self, end, total, p50, *hops):
+        assert total == sum(sum(hop[5:]) for hop in hops)
+        return Sample(end, total, p50, [
+            SampleHop(self.names[role], tid, cpu, self.names.get(culprit), ns,
+                      nonzero(STATES, states))
+            for role, tid, cpu, culprit, ns, *states in hops])
+
+    def _worst(self, *fields):
+        self.worst.append(self._sample(*fields))
+
+    def _trigger(self, *fields):
+        self.trigger = self._sample(*fields)
+
+    def _hist(self, name, *fields):
+        add_once(self._owner.hists, name, Hist(*fields))
+
+    def _counter(self, name, value, is_loss):
+        self.counters[name] = value
+        if is_loss and value:
+            self.losses[name] = value
+
+    def samples(self):
+        return {path: (flow.count, flow.total)
+                for path, flow in self.flows.items()}
+
+    def time_in(self, *states):
+        return sum(role.states.get(state, 0) for role in self.roles.values()
+                   for state in states or STATES)
+
+    def check_sums(self):
+        """What holds of every final snapshot, whatever the events were."""
+        for path, flow in self.flows.items():
+            split = sum(sum(hop.values()) for hop in flow.hops)
+            assert split == flow.total, path
+            assert flow.hists["flow_time"][:2] == (flow.count, split), path
+            for place, hop in enumerate(flow.hops):
+                assert sum(ns for key, ns in flow.culprits.items()
+                           if key[0] == place) == sum(
+                    hop.get(state, 0) for state in STATES[2:6]), path
+        charged = sum(sum(waits.values()) for row in self.culprits.values()
+                      for waits in row.values())
+        waited = self.time_in("waking", "queue", "preempt", "yield")
+        assert charged == waited, f"charged {charged} of {waited} ns"
+
+
+def snapshots(program, *args, text=""):
+    found, lines = [], []
+    for line in run(program, *args, text=text):
+        lines.append(line)
+        if line[0] == "memory":
+            found.append(Snapshot(lines))
+            lines = []
+    found[-1].check_sums()
+    return found

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Starts, reads and frees an engine, in the order that the module does. */
+#include "host.h"
+
+bool invite_races;
+
+/* Two threads to a core, two cores to a cache, and a node to each cache. */
+enum sf_distance sf_distance(u32 from, u32 to)
+{
+	if (from / 2 == to / 2)
+		return SF_DISTANCE_SMT;
+	return from / 4 == to / 4 ? SF_DISTANCE_CACHE : SF_DISTANCE_REMOTE;
+}
+
+void session_free(struct sf_engine *engine)
+{
+	sf_engine_free(engine);
+	if (memory_in_use)
+		errx(1, "leaked %zu bytes", memory_in_use);
+}
+
+static void out_of_memory(struct sf_engine *engine)
+{
+	session_free(engine);
+	errx(1, "out of memory");
+}
+
+/* The first @nr_pools CPUs get a pool. */
+void session_start(struct sf_engine *engine,
+		   const struct sf_engine_config *config, u32 nr_cpus,
+		   u32 nr_pools)
+{
+	u32 id;
+
+	if (config->memory < sf_engine_least_memory(config->max_tasks, nr_cpus))
+		errx(1, "the budget is too small");
+	if (sf_engine_init(engine, config, nr_cpus, nr_pools))
+		out_of_memory(engine);
+	for (id = 0; id < nr_cpus; id++)
+		if (sf_engine_add_cpu(engine, id, id < nr_pools, NUMA_NO_NODE))
+			out_of_memory(engine);
+	engine->throttles.measured = true;
+	engine->start_ns = EPOCH;
+}
+
+void session_print(struct sf_engine *engine, u64 now)
+{
+	struct sf_begin_record begin = { .now_ns = now };
+	struct sf_records list = {};
+	size_t allocated = memory_in_use;
+
+	sf_snapshot_begin(&list, engine, &begin);
+	sf_snapshot_results(&list, engine, now);
+	sf_records_end(&list);
+	if (list.err) {
+		sf_records_free(&list);
+		out_of_memory(engine);
+	}
+	print_records(&list);
+	sf_records_free(&list);
+	printf("[\"memory\", %llu, %zu]\n", engine->config.memory, allocated);
+}

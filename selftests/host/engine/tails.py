@@ -1,0 +1,95 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A flow's slowest samples, and the culprits of each hop."""
+
+import unittest
+
+from .machine import IDLE, Machine
+
+PATH = "end timer>a>b"
+SPACING = 1_000_000
+
+
+def item(m, now, holders=(), work=100):
+    """timer > a > b, where b waits behind each (task, ns) in turn."""
+    m.tick(now, "a")
+    m.wake(now + 100, "b")
+    now += 110
+    leaving = "asleep"
+    for holder, ns in holders:
+        m.switch(now, holder, leaving)
+        now, leaving = now + ns, "runnable"
+    m.switch(now, "b", leaving)
+    m.switch(now + work, IDLE)
+
+
+def flows(items, *args):
+    m = Machine(IDLE)
+    for number, (holders, work) in enumerate(items):
+        item(m, number * SPACING, holders, work)
+    return m.stop(len(items) * SPACING, "culprit_min=1us", *args)
+
+
+class Tail(unittest.TestCase):
+    def test_the_slowest_have_their_own_split_and_culprit(self):
+        usual, rare = ([("hog", 2000)], 100), ([("stall", 90_000)], 100)
+        flow = flows([usual] * 99 + [rare] + [usual] * 99 + [rare]).flows[PATH]
+        self.assertEqual(flow.tail, (2, 2 * 90_210))
+        self.assertEqual(flow.tail_hops, [
+            {}, {"run": 180, "queue": 20}, {"run": 200, "queue": 2 * 90_010}])
+        self.assertEqual(flow.culprits, {
+            (1, "wakeup", "(short waits)"): 200 * 10,
+            (2, "wakeup", "a"): 200 * 10, (2, "wakeup", "hog"): 198 * 2000,
+            (2, "wakeup", "stall"): 2 * 90_000})
+        self.assertEqual(flow.tail_culprits, {
+            (1, "wakeup", "(short waits)"): 20, (2, "wakeup", "a"): 20,
+            (2, "wakeup", "stall"): 2 * 90_000})
+
+    def test_a_bucket_is_shared_evenly(self):
+        flow = flows([((), 100)] * 290 + [((), 5000)] * 9
+                     + [((), 70_000)]).flows[PATH]
+        self.assertEqual(flow.tail, (3, 2 * 5110 + 70_110))
+
+    def test_too_few_samples_have_none(self):
+        self.assertIsNone(flows([((), 100)] * 99).flows[PATH].tail)
+
+    def test_a_hop_with_too_many_culprits_does_not_call_the_rest_short(self):
+        m = Machine(IDLE)
+        m.tick(0, "a")
+        for number in range(40):
+            m.switch(1000 + 3000 * number, f"hog{number}", "runnable")
+            m.switch(3000 + 3000 * number, "a", "runnable")
+        m.switch(200_000, IDLE)
+        result = m.stop(200_000, "culprit_min=1us", "group=name")
+        culprits = result.flows["end timer>a"].culprits
+        self.assertEqual(culprits[1, "preempt", "hog31"], 2000)
+        self.assertEqual(culprits[1, "preempt", "(other)"], 8 * 2000)
+        self.assertEqual(result.counters["crowded_flows"], 1)
+
+    def test_culprits_turn_with_a_loop(self):
+        m, now = Machine("z"), 0
+        for _ in range(10):
+            m.hop(now, "y")
+            m.wake(now + 100, "z")
+            m.switch(now + 100, "hog")
+            m.switch(now + 5100, "z", "runnable")
+            now += 6000
+        flow = m.stop(now, "culprit_min=1us").flows["loop y>z"]
+        self.assertEqual(flow.culprits, {
+            (0, "wakeup", "(short waits)"): 10 * flow.count,
+            (1, "wakeup", "hog"): 5000 * flow.count})
+
+    def test_without_room_the_totals_stay_and_the_tail_is_absent(self):
+        m, now = Machine(IDLE), 0
+        lengths = [int(100 * 1.13**power) for power in range(120)]
+        for name in "abcdefghij":
+            for length in lengths:
+                m.tick(now, name)
+                now += 10 + length
+                m.switch(now, IDLE)
+        result = m.stop(now, "memory=2M", "max_tasks=100")
+        self.assertEqual(set(result.losses), {"unsplit_flows"})
+        self.assertEqual(set(result.samples().values()),
+                         {(120, sum(lengths) + 1200)})
+        self.assertEqual(result.flows["end timer>a"].tail,
+                         (2, sum(lengths[-2:]) + 20))
+        self.assertIsNone(result.flows["end timer>j"].tail)

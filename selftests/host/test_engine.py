@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The module's engine, run on the host.
+
+$SCHEDFLOW_ENGINE is the folder into which engine/Makefile has built.
+"""
+
+from engine.decisions import Backlog, Decisions, Migration, Throttle, Worst
+from engine.flows import FlowRules
+from engine.limits import Memory, Overflow, Races
+from engine.options import Options
+from engine.recorded import Traces
+from engine.states import Culprits, Roles, States
+from engine.tails import Tail
+
+__all__ = ["Backlog", "Culprits", "Decisions", "FlowRules", "Memory",
+           "Migration", "Options", "Overflow", "Races", "Roles", "States",
+           "Tail", "Throttle", "Traces", "Worst"]

@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The fuzzers in fuzz/, and recordings that are cut at every byte."""
+
+import functools
+import os
+import shutil
+import tarfile
+import unittest
+from pathlib import Path
+
+from engine.options import BAD, GOOD
+from test_command import (CLOSING, SAMPLES, events, opening, pipeline,
+                          snapshot)
+from unwind import tools
+from unwind.fuzzing import RUNS, fuzz
+
+
+@functools.cache
+def built():
+    out = tools.scratch() / "fuzzers"
+    tools.run("make", "-s", f"-j{os.cpu_count()}", "-C",
+              Path(__file__).parent / "fuzz", f"OUT={out}")
+    return out
+
+
+def two_intervals():
+    return (opening() + snapshot(pipeline(10), seconds=1, final=False)
+            + events() + snapshot(pipeline(20), seconds=2) + CLOSING)
+
+
+def real_recordings():
+    yield from (path.read_bytes() for path in sorted(SAMPLES.glob("*.sf")))
+    with tarfile.open(SAMPLES / "intervals.tar.xz") as archive:
+        yield archive.extractfile("fifo-2.sf").read(60000)
+
+
+def small_library(compiler):
+    path = tools.scratch() / f"{compiler}.so"
+    tools.run(compiler, "-O2", "-s", "-shared", "-fPIC", "-o", path,
+              "-Wl,-z,noseparate-code,-z,max-page-size=4096,-z,norelro",
+              tools.HERE / "subject.c")
+    return path.read_bytes()
+
+
+class Fuzz(unittest.TestCase):
+    def test_recording_reader(self):
+        said = fuzz(built() / "recording", "recording",
+                    [two_intervals(), *real_recordings()], RUNS // 40)
+        self.assertIn("digraph", said)
+
+    def test_converter(self):
+        compilers = filter(shutil.which, ["gcc", f"{tools.CROSS}gcc"])
+        said = fuzz(built() / "converter", "converter",
+                    map(small_library, compilers), RUNS)
+        self.assertIn("covered", said)
+
+    def test_control_parser(self):
+        seeds = [f"{name}={value}".encode() for values in (GOOD, BAD)
+                 for name in values for value in values[name]]
+        said = fuzz(built() / "control", "control", seeds, RUNS)
+        self.assertEqual(set(said.split()), {"accepted", "refused"})
+
+    def test_cut_at_every_byte(self):
+        for data in two_intervals(), (SAMPLES / "v1.sf").read_bytes():
+            said = tools.run(built() / "cuts", tools.saved(data)).stdout
+            self.assertGreaterEqual(int(said.split()[0]), 2)

@@ -1,0 +1,462 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Tests of `schedflow sframe`. The truth is readelf's reading of .eh_frame.
+
+The binary is $SCHEDFLOW. Nothing here registers a table: the guest tests do.
+"""
+
+import os
+import random
+import re
+import shutil
+import struct
+import subprocess
+import tempfile
+import threading
+import unittest
+from pathlib import Path
+
+from sframe_rows import (decode, differences, follow_stubs, readelf_rows,
+                         sections, symbols)
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+LIBC = "/lib/x86_64-linux-gnu/libc.so.6"
+LOADER = "/lib64/ld-linux-x86-64.so.2"
+ARM64 = Path("/usr/aarch64-linux-gnu/lib")
+ARM64_GCC = "aarch64-linux-gnu-gcc"
+needs_arm64 = unittest.skipUnless(shutil.which(ARM64_GCC),
+                                  "needs scripts/setup arm64")
+
+
+class Case(unittest.TestCase):
+    maxDiff = 2000
+
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.cache = self.folder / "cache/schedflow/sframe"
+        self.env = {**os.environ, "XDG_CACHE_HOME": str(self.folder / "cache")}
+
+    def run_sframe(self, *args, binary=None):
+        return subprocess.run(
+            [binary or os.environ["SCHEDFLOW"], "sframe", *args], env=self.env,
+            capture_output=True, text=True, timeout=60)
+
+    def show(self, *args):
+        done = self.run_sframe(*args)
+        self.assertEqual((done.returncode, done.stderr), (0, ""))
+        return done.stdout
+
+    def dump(self, path):
+        text = self.show("--dump", self.folder / "table", path)
+        return text, (self.folder / "table").read_bytes()
+
+    def refused(self, reason, *args):
+        done = self.run_sframe(*args)
+        self.assertEqual(done.returncode, 2, done.stderr)
+        self.assertIn(reason, done.stderr)
+
+    def write(self, name, data):
+        (self.folder / name).write_bytes(data)
+        return self.folder / name
+
+    def build(self, name, source, *flags, gcc="gcc", language="c"):
+        done = subprocess.run([gcc, "-O2", "-o", self.folder / name, "-x",
+                               language, "-", "-x", "none", *flags],
+                              input=source, text=True, capture_output=True)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return self.folder / name
+
+    def assemble(self, source, gcc="gcc"):
+        return self.build("cases.so", source, "-shared", "-nostdlib", gcc=gcc,
+                          language="assembler")
+
+
+class AgainstReadelf(Case):
+    def compare(self, path, least_rows):
+        """Returns the table, and the ranges that only it has."""
+        text, data = self.dump(path)
+        table, (truth, functions) = decode(data), readelf_rows(path)
+        wrong, added = differences(truth, table)
+        self.assertGreaterEqual(len(truth), least_rows)
+        self.assertEqual(wrong[:5], [])
+        size = sum(end - start for start, end, _ in truth)
+        self.assertIn(f" {functions} of {functions} wholly covered", text)
+        self.assertIn(f" {size} of {size} covered", text)
+        return table, added
+
+    def test_libc(self):
+        table, added = self.compare(LIBC, 20000)
+        self.assertEqual(added, [])
+        self.assertEqual(sum(row == "outermost" for _, _, row in table.rows), 2)
+        self.assertEqual(table.kinds["mask"], 1)
+        self.assertLess(table.kinds["flexible"], 20)
+        # A handler's return address is looked up one byte before it.
+        code = bytes.fromhex("48c7c00f0000000f05")
+        trampoline = Path(LIBC).read_bytes().index(code)
+        for offset in range(trampoline - 1, trampoline + len(code)):
+            self.assertEqual(table.at(offset), "signal")
+
+    def test_loader_entry_is_outermost(self):
+        table, added = self.compare(LOADER, 2000)
+        entry, = struct.unpack_from("<Q", Path(LOADER).read_bytes(), 24)
+        self.assertEqual(table.at(entry), "outermost")
+        self.assertEqual([start for start, _, _ in added if start != entry], [])
+
+    def test_python(self):
+        _, added = self.compare("/usr/bin/python3", 50000)
+        self.assertEqual(added, follow_stubs("/usr/bin/python3"))
+
+    def test_static_program(self):
+        self.compare(self.build("static", "int main() {}", "-static"), 1000)
+
+    def test_realigned_stack(self):
+        table, _ = self.compare(self.build("drap.so", """
+            void use(void *, void *);
+            void f(int n) {
+                _Alignas(64) char a[64];
+                use(a, __builtin_alloca(n));
+            }""", "-shared", "-fPIC"), 5)
+        self.assertTrue(any(row[0].startswith("*(r6-")
+                            for _, _, row in table.rows))
+
+    @needs_arm64
+    def test_arm64_libc(self):
+        path = ARM64 / "libc.so.6"
+        table, added = self.compare(path, 15000)
+        self.assertEqual(sum(row == "outermost" for _, _, row in table.rows), 1)
+        self.assertEqual(added, follow_stubs(path))
+
+    @needs_arm64
+    def test_arm64_start_files(self):
+        path = self.build("program", "int main() {}", gcc=ARM64_GCC)
+        self.assertEqual(self.compare(path, 5)[1], follow_stubs(path))
+
+    @needs_arm64
+    def test_arm64_loader_entry_is_outermost(self):
+        path = ARM64 / "ld-linux-aarch64.so.1"
+        entry, = struct.unpack_from("<Q", path.read_bytes(), 24)
+        self.assertEqual(decode(self.dump(path)[1]).at(entry + 16), "outermost")
+
+    @needs_arm64
+    def test_pointer_authentication(self):
+        for key, sign, check in [("", 0xd503233f, 0xd50323bf),
+                                 ("+b-key", 0xd503237f, 0xd50323ff)]:
+            path = self.build(
+                "pac.so", "int g(void); int f(void) { return g() + 1; }",
+                "-shared", "-fPIC", "-nostdlib",
+                f"-mbranch-protection=pac-ret{key}", gcc=ARM64_GCC)
+            table, _ = self.compare(path, 3)
+            first, last = (path.read_bytes().index(struct.pack("<I", word)) + 4
+                           for word in (sign, check))
+            self.assertEqual((table.signed[0][0], table.signed[-1][1]),
+                             (first, last))
+
+    def test_long_function_with_wide_offsets(self):
+        rows = "".join(f".skip {gap}\n.cfi_def_cfa_offset {8 * n * n}\n"
+                       for n, gap in enumerate([1, 300, 70000] + [2] * 70, 2))
+        self.compare(self.assemble(
+            f".cfi_startproc\n{rows}ret\n.cfi_endproc\n"), 74)
+
+    def test_without_section_headers(self):
+        data = bytearray(Path(LIBC).read_bytes())
+        data[40:48], data[60:64] = bytes(8), bytes(4)
+        self.assertEqual(self.dump(self.write("bare", data))[1],
+                         self.dump(LIBC)[1])
+
+    def test_vdso(self):
+        maps = Path("/proc/self/maps").read_text()
+        start, end = (int(text, 16) for text in
+                      re.search(r"(\w+)-(\w+) .*\[vdso]", maps).groups())
+        with open("/proc/self/mem", "rb", buffering=0) as memory:
+            copy = self.write("vdso", os.pread(memory.fileno(), end - start,
+                                               start))
+        self.compare(copy, 5)
+        self.assertEqual(self.dump("[vdso]")[1], self.dump(copy)[1])
+
+
+class LeftOut(Case):
+    PLAIN = ("r7+8", "*(cfa-8)", "same")
+
+    def rows_around(self, directives, before=""):
+        """Converts three bytes, with the directives in force at the second."""
+        path = self.assemble(f"""
+            f: .cfi_startproc; {before}
+            nop; .cfi_remember_state; {directives}
+            nop; .cfi_restore_state
+            ret; .cfi_endproc
+            """)
+        text, data = self.dump(path)
+        table, start = decode(data), symbols(path)["f"]
+        return text, [table.at(start + i) for i in range(3)]
+
+    def test_rules_that_sframe_lacks(self):
+        for directives, what in [
+                (".cfi_escape 0x0f, 5, 0x77, 8, 0x06, 0x23, 8", "CFA"),
+                (".cfi_def_cfa 17, 8", "CFA"),
+                (".cfi_def_cfa 263, 8", "CFA"),
+                (".cfi_def_cfa_offset 0x100000008", "CFA"),
+                # The PLT's expression, at an address where no stub can start.
+                (".cfi_escape 0x0f, 11, 0x77, 8, 0x80, 0, 0x3f, 0x1a, 0x3b,"
+                 "0x2a, 0x33, 0x24, 0x22", "CFA"),
+                (".cfi_same_value 16", "return address"),
+                (".cfi_escape 0x10, 16, 3, 0x77, 0, 0x06", "return address"),
+                (".cfi_undefined 6", "frame pointer"),
+                (".cfi_val_offset 6, -16", "frame pointer"),
+                (".cfi_undefined 7", "stack pointer")]:
+            with self.subTest(directives):
+                text, rows = self.rows_around(directives)
+                self.assertEqual(rows, [self.PLAIN, None, self.PLAIN])
+                self.assertIn("0 of 1 wholly covered", text)
+                self.assertIn("2 of 3 covered", text)
+                self.assertRegex(text, f"1 byte in 1 function: .* {what}\n")
+
+    def test_nothing_follows_a_bad_instruction(self):
+        for directives in [".cfi_escape 0x3f", ".cfi_escape 0x0b, 0x0b",
+                           ".cfi_escape 0x2d", ".cfi_escape 0x0f, 0x7f",
+                           ".rept 1000; .cfi_escape 0x0a; .endr"]:
+            with self.subTest(directives):
+                text, rows = self.rows_around(directives)
+                self.assertEqual(rows, [self.PLAIN, None, None])
+                self.assertIn("2 bytes in 1 function: damaged", text)
+
+    def test_signal_frame_of_another_layout(self):
+        text, rows = self.rows_around("", before=".cfi_signal_frame")
+        self.assertEqual(rows, [None] * 3)
+        self.assertIn("3 bytes in 1 function: a signal frame", text)
+
+    def test_unrelated_rules_do_no_harm(self):
+        _, rows = self.rows_around(
+            ".cfi_escape 0x2e, 16, 0x10, 3, 2, 0x30, 0x06")
+        self.assertEqual(rows, [self.PLAIN] * 3)
+
+    def test_overlap(self):
+        path = self.assemble(".cfi_startproc; ret; .cfi_endproc\n" * 3)
+        data = bytearray(path.read_bytes())
+        cie, _ = sections(path)[".eh_frame"]
+        first_fde = cie + 4 + data[cie]
+        data[first_fde + 12] += 1
+        text, table = self.dump(self.write("overlap", data))
+        self.assertIn("3 bytes in 2 functions: entries overlap", text)
+        third = sections(path)[".text"][0] + 2
+        self.assertEqual(decode(table).rows, [(third, third + 1, self.PLAIN)])
+
+    def test_own_table_is_reported(self):
+        source = "int main() {}"
+        self.assertRegex(self.show(self.build("a", source)), r"sframe +none")
+        path = self.build("b", source, "-Wa,--gsframe")
+        version = path.read_bytes()[sections(path)[".sframe"][0] + 2]
+        self.assertRegex(self.show(path), rf"sframe +version {version}")
+
+
+class Cache(Case):
+    def setUp(self):
+        super().setUp()
+        self.file = Path(shutil.copy("/bin/true", self.folder))
+
+    def is_hit(self):
+        return "from the cache" in self.show(self.file)
+
+    def test_hit_gives_the_same(self):
+        (text, table), (again, cached) = (self.dump(self.file) for _ in "12")
+        self.assertNotEqual(again, text)
+        self.assertEqual(again.replace("from the cache, once ", ""), text)
+        self.assertEqual(cached, table)
+
+    def test_change_that_keeps_size_mtime_and_build_id(self):
+        old, status = self.dump(self.file)[1], self.file.stat()
+        data = bytearray(self.file.read_bytes())
+        push = data.index(b"\x0e\x10", sections(self.file)[".eh_frame"][0])
+        data[push + 1] = 0x18
+        self.file.write_bytes(data)
+        os.utime(self.file, ns=(status.st_atime_ns, status.st_mtime_ns))
+        new = self.dump(self.file)[1]
+        self.assertNotEqual(new, old)
+        self.assertEqual(differences(readelf_rows(self.file)[0], decode(new)),
+                         ([], follow_stubs(self.file)))
+
+    def test_corrupt_entry_is_replaced(self):
+        table = self.dump(self.file)[1]
+        entry, = self.cache.iterdir()
+        good = entry.read_bytes()
+        flipped = [good[:at] + bytes([good[at] ^ 1]) + good[at + 1:]
+                   for at in (0, 40, 100, len(good) - 1)]
+        for bad in [b"", good[:50], good[:-1], good + b"x", *flipped]:
+            entry.write_bytes(bad)
+            text, again = self.dump(self.file)
+            self.assertNotIn("from the cache", text)
+            self.assertEqual(again, table)
+            self.assertTrue(self.is_hit())
+
+    def test_what_others_can_write_is_not_used(self):
+        self.show(self.file)
+        entry, = self.cache.iterdir()
+        entry.chmod(0o666)
+        self.assertEqual([self.is_hit(), self.is_hit()], [False, True])
+        for mode in 0o770, 0o707:
+            self.cache.chmod(mode)
+            self.assertFalse(self.is_hit())
+        self.show("/bin/false")
+        self.assertEqual(list(self.cache.iterdir()), [entry])
+
+    @unittest.skipIf(os.geteuid(), "needs root, to give files away")
+    def test_folders_of_another_user(self):
+        self.show(self.file)
+        os.chown(self.cache, 12345, -1)
+        self.assertFalse(self.is_hit())
+        self.env["XDG_CACHE_HOME"] = str(self.cache)
+        self.show(self.file)
+        self.assertFalse((self.cache / "schedflow").exists())
+
+    def test_home_and_no_cache(self):
+        self.env["XDG_CACHE_HOME"] = str(self.file)
+        self.assertEqual([self.is_hit(), self.is_hit()], [False, False])
+        del self.env["XDG_CACHE_HOME"]
+        self.env["HOME"] = str(self.folder)
+        self.assertEqual([self.is_hit(), self.is_hit()], [False, True])
+        self.assertTrue((self.folder / ".cache/schedflow/sframe").is_dir())
+
+    def test_oldest_entries_go(self):
+        self.cache.mkdir(0o700, parents=True)
+        (self.cache / "other").touch()
+        for count, size, kept in (1100, 0, 1023), (5, 100 << 20, 2):
+            for path in self.cache.glob("table-*"):
+                path.unlink()
+            for age in range(count):
+                with open(self.cache / f"table-old{age}", "wb") as old:
+                    old.truncate(size)
+                os.utime(old.name, (0, 10000 - age))
+            self.assertEqual([self.is_hit(), self.is_hit()], [False, True])
+            self.assertEqual({path.name for path in self.cache.glob("*old*")},
+                             {f"table-old{age}" for age in range(kept)})
+        self.assertTrue((self.cache / "other").exists())
+
+
+class Needs(Case):
+    def needed(self, path):
+        found = re.findall(r"^(.*) \(x86-64\)$", self.show("--needed", path),
+                           re.M)
+        return sorted(map(os.path.realpath, found))
+
+    def loaded(self, *programs):
+        listing = subprocess.check_output(["ldd", *programs], text=True)
+        return sorted({*map(os.path.realpath, programs), *map(
+            os.path.realpath, re.findall(r"(/\S+) \(0x", listing))})
+
+    def test_as_the_loader_finds_them(self):
+        (self.folder / "lib").mkdir()
+        link = ["-Wl,--no-as-needed", f"-L{self.folder}/lib",
+                f"-Wl,-rpath-link,{self.folder}/lib"]
+        self.build("lib/libinner.so", "void g() {}", "-shared")
+        self.build("lib/libouter.so", "int i;", "-shared", *link, "-linner")
+        for tags, count in ("disable", 5), ("enable", 4):
+            path = self.build("program", "int main() {}", *link, "-louter",
+                              f"-Wl,--{tags}-new-dtags,-rpath,$ORIGIN/lib")
+            self.assertEqual(self.needed(path), self.loaded(path))
+            self.assertEqual(len(self.needed(path)), count)
+        self.env["LD_LIBRARY_PATH"] = str(self.folder / "lib")
+        self.assertEqual(len(self.needed(path)), 5)
+
+    def test_script(self):
+        self.env["PATH"] = "/nowhere:/usr/bin"
+        script = self.write("script", b"#! /usr/bin/env -S A=1 python3 -u\n")
+        self.assertEqual(self.needed(script),
+                         self.loaded("/usr/bin/env", "/usr/bin/python3"))
+
+    def test_script_that_names_itself(self):
+        path = self.write("loop", f"#!{self.folder}/loop\n".encode())
+        self.assertEqual(self.needed(path), [])
+
+
+class BadInput(Case):
+    def survives(self, *args):
+        done = self.run_sframe(*args)
+        self.assertIn(done.returncode, (0, 2), done.stderr[-3000:])
+        self.assertNotRegex(done.stderr, r"(?m)^(?!schedflow: ).")
+        return done
+
+    def test_each_says_why(self):
+        good = Path("/bin/true").read_bytes()
+        os.mkfifo(self.folder / "fifo")
+        for path, reason in [
+                (self.folder / "missing", "No such file"),
+                (self.folder, "not a regular file"),
+                (self.folder / "fifo", "not a regular file"),
+                (self.write("empty", b""), "not an ELF file"),
+                (self.write("a\x1b", b"text" * 99), r"a\x1b: not an ELF file"),
+                (self.write("32", good[:4] + b"\1" + good[5:]), "only 64-bit"),
+                (self.write("cut", good[:5000]), "cut short"),
+                (self.build("a.o", "int i;", "-c"), "not a linked file"),
+                (self.assemble("ret\n"), "no .eh_frame")]:
+            with self.subTest(reason):
+                self.refused(reason, path)
+
+    def test_usage(self):
+        self.refused("give one of")
+        self.refused("give one of", "-a", LIBC)
+        self.refused("need --register", "-p", "1")
+        self.refused("one FILE", "--dump", self.folder / "out", LIBC, LIBC)
+        self.refused("cannot write", "--dump", self.folder, LIBC)
+
+    def test_huge_section(self):
+        data = bytearray(self.assemble(
+            ".cfi_startproc; ret; .cfi_endproc\n").read_bytes())
+        data[60:64] = bytes(4)
+        for at in range(64, 64 + 56 * data[56], 56):
+            if data[at:at + 8] == struct.pack("<II", 1, 4) and at > 64:
+                struct.pack_into("<Q", data, at + 32, 1 << 32)
+        os.truncate(self.write("huge", data), 1 << 33)
+        self.refused("more than 64 MiB", self.folder / "huge")
+
+    def test_mutations(self):
+        good = Path("/bin/true").read_bytes()
+        where = sections("/bin/true")
+        areas = [(0, 64), (64, 800), (len(good) - 2000, 2000),
+                 where[".dynamic"], (where[".eh_frame"][0], 100),
+                 *[where[".eh_frame"]] * 3]
+        rng, paths = random.Random(1), []
+        for number in range(600):
+            data = bytearray(good)
+            start, size = rng.choice(areas)
+            for _ in range(rng.choice([1, 4, 30])):
+                data[start + rng.randrange(size)] = rng.choice(
+                    [0, 127, 128, 255, rng.randrange(48), rng.randrange(256)])
+            paths.append(self.write(f"m{number}", data))
+        paths += [self.write(f"c{size}", good[:size])
+                  for size in range(0, len(good), 499)]
+        done = self.survives("--needed", *paths)
+        self.assertIn("damaged or unknown instructions", done.stdout)
+        self.assertIn("cut short", done.stderr)
+
+        # One bad row would make the module refuse the whole table.
+        for path in paths[:60]:
+            if not self.survives("--dump", self.folder / "t", path).returncode:
+                decode((self.folder / "t").read_bytes())
+
+    def test_cut_while_it_is_read(self):
+        good, stop = Path(LOADER).read_bytes(), threading.Event()
+        path = self.write("moving", good)
+
+        def rewrite():
+            while not stop.is_set():
+                path.write_bytes(good)
+
+        writer = threading.Thread(target=rewrite)
+        writer.start()
+        try:
+            done = self.survives(*[path] * 2000)
+        finally:
+            stop.set()
+            writer.join()
+        whole = re.search(r" bytes .*", self.show(LOADER))[0]
+        shown = set(re.findall(r" bytes  .*", done.stdout))
+        self.assertLessEqual(shown, {whole})
+
+
+class WithoutConverter(Case):
+    def test_build(self):
+        subprocess.run(["make", "-s", "-j2", "-C", CHECKOUT / "userspace",
+                        "NO_CONVERT=1", "CFLAGS=-O0", f"OBJ={self.folder}/o",
+                        f"OUT={self.folder}"], check=True)
+        self.assertFalse((self.folder / "o/sframe").exists())
+        done = self.run_sframe(LIBC, binary=self.folder / "schedflow")
+        self.assertEqual(done.returncode, 2)
+        self.assertIn("rebuild without NO_CONVERT=1", done.stderr)
