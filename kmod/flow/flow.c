@@ -8,7 +8,8 @@
  *		all that it wakes. Having woken one task twice, it drops it.
  * Hand back	A task that preempted its waker, and returns the CPU to it
  *		without waking anybody, counts as waking it. The reply to a
- *		task that never got to sleep leaves no other trace.
+ *		task that never got to sleep leaves no other trace. A waker
+ *		that has since been woken with a flow of its own keeps that.
  * Loop		A task that wakes a role for the second time on a path closes a
  *		lap, which is sampled. That wakeup starts a new flow.
  * End		A task that sleeps without having passed the flow on ends it.
@@ -232,6 +233,13 @@ void sf_forked(struct sf_task *parent, struct sf_task *child, u64 now)
 	child->woken_in = parent->activation;
 }
 
+/* Did a wakeup bring @flow to its task after @time? */
+static __always_inline bool came_after(struct sf_flow *flow, u64 time)
+{
+	return flow->nr_hops && sf_last_hop(flow)->start > time &&
+	       !(flow->handbacks & BIT(flow->nr_hops - 1));
+}
+
 static __always_inline bool hands_back(const struct sf_task *task,
 				       const struct sf_task *next)
 {
@@ -240,7 +248,8 @@ static __always_inline bool hands_back(const struct sf_task *task,
 	return (next->state == SF_PREEMPT || next->state == SF_YIELD) &&
 	       next->displaced_by == task->serial &&
 	       task->waker == next->serial && next->traced &&
-	       flow->nr_hops < SF_MAX_PATH;
+	       flow->nr_hops < SF_MAX_PATH &&
+	       !came_after(next->flow, sf_last_hop(flow)->start);
 }
 
 /* If @task had work for its usual wakee, that needed no wakeup to take it. */

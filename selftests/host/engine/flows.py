@@ -128,6 +128,18 @@ class FlowRules(unittest.TestCase):
         m.switch(200, IDLE)
         self.expect(m, {"end timer>w": (1, 50), "end a>z": (1, 30)})
 
+    def test_no_hand_back_to_a_waker_that_has_other_work(self):
+        m = Machine("a")
+        m.hop(100, "w")
+        m.wake(110, "a", context="hrtimer")
+        m.switch(120, "a", "runnable")
+        m.switch(130, "w", "runnable")
+        m.switch(150, "a")
+        m.hop(170, "w")
+        m.switch(200, IDLE)
+        result = self.expect(m, {"end a>w": (1, 50), "end timer>a>w": (1, 90)})
+        self.assertNotIn("w>a", result.edges)
+
     def test_end_leaves_out_a_trailing_hand_back(self):
         m = self.preempted_by_wakee()
         m.switch(150, "a")
