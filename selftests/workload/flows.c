@@ -57,8 +57,8 @@ static struct {
 
 static void stage(struct thread *self)
 {
-	long i, due, tick = now() + SETTLE;
-	long work_ns = args[1] * US;
+	long i, tick = now() + SETTLE, due = tick;
+	long work_ns = args[1] * US, period = args[2] * US;
 
 	if (self->index == 1) {
 		work_ns += decode.extra_work_ns;
@@ -69,7 +69,10 @@ static void stage(struct thread *self)
 		if (self->index) {
 			due = channel_receive(&channels[self->index]);
 		} else {
-			tick = next_tick(tick, args[2] * US);
+			/* An item must not catch up with a late one. */
+			while (due - tick > period / 10)
+				tick += period;
+			tick = next_tick(tick, period);
 			due = arrival(tick, args[3]);
 		}
 		spin(work_ns);
@@ -79,7 +82,7 @@ static void stage(struct thread *self)
 			total_ns += now() - due;
 	}
 	/* Exiting now would get in the way of the last item. */
-	sleep_until(now() + 2 * args[2] * US);
+	sleep_until(now() + 2 * period);
 }
 
 static void use_cpu(struct thread *self)
