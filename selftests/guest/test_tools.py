@@ -102,8 +102,10 @@ def top_leaves_a_session_alone():
     recorder = start_recorder("--", *stages)
     window = top()
     window.wait(lambda screen: "the last" in screen and "decode" in screen)
-    window.press("2", "timer > source > decode > filter > sink")
+    window.press("2", "[2 Flows]")
+    # In 80 columns the path is whole only while its figures are short.
     window.resize(120, 40)
+    window.wait("timer > source > decode > filter > sink")
     window.press("Enter", "mostly")
     window.press("q", "status 0")
     top("-a").wait("without -a, top watches a session that runs")
