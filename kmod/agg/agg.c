@@ -10,8 +10,8 @@ static const struct {
 } layout[SF_NR_TABLES] = {
 	[SF_TABLE_ROLE] = { 22, sizeof(struct sf_role_row) },
 	[SF_TABLE_EDGE] = { 5, sizeof(struct sf_edge_row) },
-	[SF_TABLE_CULPRIT] = { 2, sizeof(struct sf_culprit_row) },
 	[SF_TABLE_FLOW] = { 19, sizeof(struct sf_flow_row) },
+	[SF_TABLE_CULPRIT] = { 2, sizeof(struct sf_culprit_row) },
 	[SF_TABLE_PREFIX] = { 1, sizeof(struct sf_row) },
 	[SF_TABLE_BAND] = { 10, sizeof(struct sf_band_row) +
 					sizeof(struct sf_hop_sums) },

@@ -27,8 +27,8 @@
 enum sf_table_id {
 	SF_TABLE_ROLE,
 	SF_TABLE_EDGE,
-	SF_TABLE_CULPRIT,
 	SF_TABLE_FLOW,
+	SF_TABLE_CULPRIT, /* from here on, no table has a row for (other) */
 	SF_TABLE_PREFIX, /* of paths; these rows hold no sums */
 	SF_TABLE_BAND,
 	SF_TABLE_PART,

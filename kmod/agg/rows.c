@@ -52,7 +52,6 @@ static u64 other_key(enum sf_table_id table)
 static const enum sf_counter other_counter[] = {
 	[SF_TABLE_ROLE] = SF_COUNT_OTHER_ROLES,
 	[SF_TABLE_EDGE] = SF_COUNT_OTHER_EDGES,
-	[SF_TABLE_CULPRIT] = SF_COUNT_OTHER_CULPRITS,
 	[SF_TABLE_FLOW] = SF_COUNT_OTHER_FLOWS,
 };
 

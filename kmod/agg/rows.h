@@ -34,6 +34,8 @@ struct sf_role_row {
 	struct sf_role_sums sums;
 	struct sf_traits traits;
 	struct sf_hist hists[SF_NR_ROLE_HISTS];
+	/* What was charged to (other). It is here so that it always has room. */
+	u64 other_ns[SF_NR_WAITS];
 };
 
 struct sf_edge_sums {
@@ -304,10 +306,13 @@ static __always_inline struct sf_edge_row *sf_edge_row(struct sf_agg_cpu *cpu,
 	return sf_row_get(cpu, sf_key(SF_TABLE_EDGE, 0, waker, wakee), 0);
 }
 
+/* NULL if there is no room. */
 static __always_inline struct sf_culprit_row *
 sf_culprit_row(struct sf_agg_cpu *cpu, u32 victim, u32 culprit)
 {
-	return sf_row_get(cpu, sf_key(SF_TABLE_CULPRIT, 0, victim, culprit), 0);
+	u64 key = sf_key(SF_TABLE_CULPRIT, 0, victim, culprit);
+
+	return sf_row_if_room(cpu, key, 0);
 }
 
 static __always_inline void sf_hist_add(struct sf_hist *hist, u64 ns)

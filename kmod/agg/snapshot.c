@@ -225,6 +225,14 @@ static void find_short_waits(const struct sf_row *row,
 					     sums.charged_ns[i]);
 }
 
+static void find_other_waits(const struct sf_row *row,
+			     struct sf_culprit_record *record)
+{
+	record->victim = sf_key_first(row->key);
+	record->culprit = SF_ROLE_OTHER;
+	sf_add_up(row, struct sf_role_row, other_ns, &record->wait_ns);
+}
+
 static void add_culprits(struct sf_snapshot *snap)
 {
 	const struct sf_row_list *rows = &snap->rows[SF_TABLE_CULPRIT];
@@ -233,8 +241,8 @@ static void add_culprits(struct sf_snapshot *snap)
 	const struct sf_row *row;
 	size_t i, count = 0;
 
-	culprits =
-		sf_scratch(snap, rows->count + roles->count, sizeof(*culprits));
+	culprits = sf_scratch(snap, rows->count + 2 * roles->count,
+			      sizeof(*culprits));
 	if (!culprits)
 		return;
 
@@ -245,8 +253,10 @@ static void add_culprits(struct sf_snapshot *snap)
 			  &culprits[count].wait_ns);
 		cond_resched();
 	}
-	for (row = roles->first; row; row = row->next)
+	for (row = roles->first; row; row = row->next) {
 		find_short_waits(row, &culprits[count++]);
+		find_other_waits(row, &culprits[count++]);
+	}
 
 	sort(culprits, count, sizeof(*culprits), compare_culprits, NULL);
 	for (i = 0; i < count && sf_culprit_ns(&culprits[i]); i++)

@@ -107,8 +107,37 @@ static noinline void emit(struct sf_cpu *cpu, const struct sf_task *task,
 	sf_emit_wait(&cpu->engine->agg.names, &event, task->key);
 }
 
-/* The wait took @wait_ns, less what was throttled. The newest slice ends at @now. */
-void sf_charge_wait(struct sf_cpu *cpu, const struct sf_task *task,
+static noinline void charge_other(struct sf_cpu *cpu, u32 victim,
+				  enum sf_wait wait, u64 ns)
+{
+	struct sf_role_row *row = sf_role_row(&cpu->agg, victim);
+
+	row->other_ns[wait] += ns;
+	sf_row_done(&row->head);
+}
+
+static __always_inline void charge(struct sf_cpu *cpu, u32 victim, u32 culprit,
+				   enum sf_wait wait, u64 ns)
+{
+	if (likely(culprit != SF_ROLE_OTHER)) {
+		struct sf_culprit_row *row =
+			sf_culprit_row(&cpu->agg, victim, culprit);
+
+		if (likely(row)) {
+			row->wait_ns[wait] += ns;
+			sf_row_done(&row->head);
+			return;
+		}
+		sf_count(&cpu->agg, SF_COUNT_OTHER_CULPRITS);
+	}
+	charge_other(cpu, victim, wait, ns);
+}
+
+/*
+ * The wait took @wait_ns, less what was throttled. The newest slice ends at @now.
+ * @victim is the role in whose row it was booked: the task's, or else (other).
+ */
+void sf_charge_wait(struct sf_cpu *cpu, const struct sf_task *task, u32 victim,
 		    enum sf_wait wait, u64 wait_ns, u64 now)
 {
 	u64 start = now - wait_ns - cpu->held_back.ns;
@@ -129,11 +158,7 @@ void sf_charge_wait(struct sf_cpu *cpu, const struct sf_task *task,
 		emit(cpu, task, wait, walk);
 
 	while ((ns = next_part(&walk, &role))) {
-		struct sf_culprit_row *row =
-			sf_culprit_row(&cpu->agg, task->role, role);
-
-		row->wait_ns[wait] += ns;
-		sf_row_done(&row->head);
+		charge(cpu, victim, role, wait, ns);
 		sf_add_note(task->flow, wait, role, ns);
 	}
 }

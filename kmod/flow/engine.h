@@ -207,7 +207,7 @@ void sf_switch_probing(struct sf_cpu *cpu, struct sf_task *prev,
 		       enum sf_state state, struct sf_task *next, u64 now);
 
 /* culprit.c */
-void sf_charge_wait(struct sf_cpu *cpu, const struct sf_task *task,
+void sf_charge_wait(struct sf_cpu *cpu, const struct sf_task *task, u32 victim,
 		    enum sf_wait wait, u64 wait_ns, u64 now);
 
 /* role.c */

@@ -113,7 +113,8 @@ static __always_inline void book_wait(struct sf_cpu *cpu, struct sf_task *task,
 	} else {
 		row->sums.charged_ns[wait] += ns;
 		sf_row_done(&row->head);
-		sf_charge_wait(cpu, task, wait, ns, now);
+		sf_charge_wait(cpu, task, sf_key_first(row->head.key), wait, ns,
+			       now);
 	}
 	if (unlikely(task->last_cpu != cpu->id))
 		book_migrated_wait(cpu, task, ns);

@@ -192,6 +192,7 @@ class Report:
         return self.json[key]
 
     def check_sums(self):
+        assert {row["victim"] for row in self["culprits"]} <= set(self.roles)
         for name, role in self.roles.items():
             waited = sum(role[f"{state}_ns"] for state in WAITS)
             assert sum(self.culprits(name).values()) == waited, role

@@ -82,6 +82,7 @@ def a_hundred_thousand_names():
     assert check_memory(64) == before
     assert "other_names" in lost(report)
     check_cures(report, "memory")
+    report.check_sums()
 
     # Each name slept once, and woke echo once, wherever that was summed.
     assert report.roles["echo"]["switches"] >= NAMES

@@ -71,8 +71,12 @@ class Overflow(unittest.TestCase):
         result = self.flood(list(itertools.product(names(45), repeat=2)))
         self.assertEqual(result.losses["other_edges"],
                          result.edges["(other)>(other)"].count)
-        self.assertEqual(result.culprits["(other)"]["(other)"],
-                         {"wakeup": 10 * result.losses["other_culprits"]})
+        unnamed = {victim: row["(other)"]["wakeup"]
+                   for victim, row in result.culprits.items()
+                   if "(other)" in row}
+        self.assertGreater(set(unnamed), {"(other)"})
+        self.assertEqual(sum(unnamed.values()),
+                         10 * result.losses["other_culprits"])
 
     def test_flows(self):
         result = self.flood(list(itertools.product(names(20), repeat=2)) * 2)

@@ -170,10 +170,12 @@ class Snapshot:
                 assert sum(ns for key, ns in flow.culprits.items()
                            if key[0] == place) == sum(
                     hop.get(state, 0) for state in STATES[2:6]), path
-        charged = sum(sum(waits.values()) for row in self.culprits.values()
-                      for waits in row.values())
-        waited = self.time_in("waking", "queue", "preempt", "yield")
-        assert charged == waited, f"charged {charged} of {waited} ns"
+        assert set(self.culprits) <= set(self.roles), "a victim has no row"
+        for name, role in self.roles.items():
+            charged = sum(sum(waits.values())
+                          for waits in self.culprits.get(name, {}).values())
+            waited = sum(role.states.get(state, 0) for state in STATES[2:6])
+            assert charged == waited, f"{name}: {charged} of {waited} ns"
 
 
 def snapshots(program, *args, text=""):
