@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harness import (CGROUPS, MS, TRACING, Skip, defer, load, make_cgroup,
                      near, one_cpu, race_test, read, record, set_for_test,
-                     spawn, test, unload)
+                     spawn, test, unload, wait_for)
 
 FTRACE_ENABLED = Path("/proc/sys/kernel/ftrace_enabled")
 
@@ -60,8 +60,10 @@ def by_its_parent_and_beside_a_rival():
 @test
 def until_tracing_stops():
     one_cpu()
-    _, enter = limited("tight", "100000 1000000")
+    group, enter = limited("tight", "100000 1000000")
     spawn(*enter, "workload", "spinners", 10**6, 1)
+    # The first period has a random length, and could add a fourth quota.
+    wait_for(lambda: throttled_ns(group), "the first refill")
     report, _ = record("-a", "-d", "2.5s")
     hog = report.roles["hog"]
     assert hog["throttle_ns"] > 0.85 * report.life("hog"), hog
