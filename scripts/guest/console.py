@@ -9,6 +9,7 @@ _COMPLAINT = re.compile(
     r"|INFO: .*(stall|blocked for more|non-static key))")
 _END_OF_TRACE = "---[ end trace"
 _LINES_OF_CONTEXT = 3
+_COMMAND_STARTS = "vm: the command starts"  # init's words
 
 
 def _is_known_kernel_bug(trace: list[str]) -> bool:
@@ -53,3 +54,18 @@ def is_stale_breakpoint(log: str) -> bool:
         return False
     trapped_on = re.search(r"Code: .*?(\w\w) <", log[oops.end():])
     return bool(trapped_on and trapped_on[1] != "cc")
+
+
+def has_booted(log: str) -> bool:
+    return _COMMAND_STARTS in log
+
+
+def stalled_at_boot(log: str) -> bool:
+    """Tell whether the first trouble is an RCU stall before the command.
+
+    An emulated CPU can lose its timer while it boots. The guest then crawls
+    until its timeout, and nothing of ours has been loaded.
+    """
+    boot = log.partition(_COMMAND_STARTS)[0]
+    stall = re.search(r"^.*INFO: rcu_\w+ .*stall", boot, re.M)
+    return bool(stall and not complaints(boot[:stall.start()])[0])

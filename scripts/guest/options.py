@@ -12,8 +12,9 @@ from .host import Failure
 from .qemu import Topology
 
 _EXIT_STATUS = """The exit status is the command's, or 122 after a fault of
-QEMU, 123 if the kernel reported a problem, 124 after the timeout, 125 if the
-guest could not be built or run. See Documentation/guests.rst."""
+QEMU or a stalled boot, 123 if the kernel reported a problem, 124 after the
+timeout, 125 if the guest could not be built or run. See
+Documentation/guests.rst."""
 
 
 class _Parser(argparse.ArgumentParser):

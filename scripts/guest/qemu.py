@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO
 
 from . import roots
+from .console import has_booted, stalled_at_boot
 from .host import Failure, program
 from .kernels import Kernel
 from .shares import Share
@@ -182,17 +183,24 @@ def boot(machine: Machine, initramfs: bytes, shares: Sequence[Share],
         for share in shares:
             command += _share_options(share)
 
+        if console.is_file():
+            console.write_bytes(b"")  # it is read before QEMU has emptied it
         deadline = time.monotonic() + timeout
         qemu = stack.enter_context(subprocess.Popen(
             command, stdin=subprocess.DEVNULL, stdout=qemu_messages,
             stderr=qemu_messages, pass_fds=[file.fileno() for file in files]))
         stack.callback(qemu.kill)
-        running = True
+        running = booting = True
         while running:
             time.sleep(_POLL_SECONDS)
             running = qemu.poll() is None
             _relay(stdout, sys.stdout.buffer)
             _relay(stderr, sys.stderr.buffer)
+            if booting and console.is_file():
+                log = console.read_text(errors="replace")
+                if stalled_at_boot(log):
+                    return Outcome(False, "")
+                booting = not has_booted(log)
 
         timed_out = qemu.returncode != 0 and time.monotonic() >= deadline
         if qemu.returncode and not timed_out:

@@ -34,6 +34,9 @@ def judge(outcome: Outcome, log: str, timeout: int) -> Verdict:
         return Verdict(EMULATOR_FAILED, "QEMU ran a breakpoint that the "
                        "kernel had removed; run it again",
                        tuple(trace[:_TRACE_LINES]))
+    if console.stalled_at_boot(log):
+        return Verdict(EMULATOR_FAILED, "a CPU stalled while the guest was "
+                       "booting; run it again", tuple(trace[:_TRACE_LINES]))
     if trace and not init_failed:
         return Verdict(KERNEL_COMPLAINED, "the kernel reported a problem",
                        tuple(trace[:_TRACE_LINES]))
