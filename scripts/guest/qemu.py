@@ -131,6 +131,9 @@ def _machine_options(machine: Machine) -> list[str]:
             arguments += ["maxcpus=1", "late_cpus=yes"]
     if machine.icount_shift is not None:
         options += ["-icount", f"shift={machine.icount_shift}"]
+        # A PMU interrupt that spans another CPU's turn seems to take
+        # milliseconds, and perf would cut sampling down to one a tick.
+        arguments.append("sysctl.kernel.perf_cpu_time_max_percent=0")
     if machine.plugin:
         options += ["-plugin", machine.plugin]
     return [*options, "-accel", "kvm" if machine.kvm else "tcg",

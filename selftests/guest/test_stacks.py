@@ -14,6 +14,8 @@ from stacks import (ARM64, LIBC, MAIN, THREAD, count, note_ends, record_sleeps,
 BLOCKED = {"in_sleep": "nanosleep", "in_poll": "poll", "in_epoll": "epoll",
            "in_mutex": "futex", "in_condition": "futex",
            "in_fgets": "timerfd_read"}
+# To tell 1% from the half of that which redis spends in arm64's vDSO.
+ENOUGH_STACKS = 3000
 
 
 @functools.cache
@@ -162,15 +164,15 @@ def check_complete(report, *roles):
                              ("off CPU", {"sleep", "preempt", "waker"})]:
             stacks = [stack for stack in report.stacks
                       if stack.role == role and stack.kind in kinds]
-            assert count(stacks) >= 100, f"too few of {role} {where}"
-            note_ends(f"{role} {where}", stacks)
+            assert count(stacks) >= ENOUGH_STACKS, (role, where, count(stacks))
+            ends = note_ends(f"{role} {where}", stacks)
             broken = [stack for stack in stacks if stack.end != "complete"]
             for stack in broken:
                 if stack.user:
                     last = stack.user[-1]
                     note(f"  {stack.count} {stack.end}: {last['file']}"
                          f"+{last['offset']:#x} {last['name']}")
-            assert count(broken) <= count(stacks) / 100
+            assert count(broken) <= count(stacks) / 100, (role, where, ends)
             # One root each for the loader, the program, and its threads.
             roots = {(stack.user[-1]["file"], stack.user[-1]["offset"])
                      for stack in stacks
@@ -189,7 +191,7 @@ def record_stock(*arguments):
 def stock_python():
     # Exec and exit have no user stack, and on PREEMPT_RT wait thrice as often.
     script = ("import json, re, time\n"
-              f"for n in range({6000 if IS_RT else 2000}):\n"
+              f"for n in range({9000 if IS_RT else 4000}):\n"
               "    re.findall(r'\\d+', json.dumps(list(range(n % 300))))\n"
               "    time.sleep(0.0002)\n")
     check_complete(record_stock("--", "python3", "-c", script), "python*")
@@ -201,12 +203,12 @@ def stock_redis():
           "--logfile", "log")
     wait_for(Path("socket").exists, "redis")
     report = record_stock("-a", "--", "redis-benchmark", "-s", "socket", "-q",
-                          "-t", "set,lrange_100", "-c", 2, "-n", 1500)
+                          "-t", "set,lrange_100", "-c", 2, "-n", 7500)
     check_complete(report, "redis-server")
 
 
 @test
 def stock_hackbench():
     report = record_stock("--", "hackbench", "-T", "-g", 1, "-f", 4, "-l",
-                          3000)
+                          4000)
     check_complete(report, "hackbench")
