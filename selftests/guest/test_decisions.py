@@ -96,14 +96,14 @@ def delayed_dequeue_moves_a_sleeper_for_nobody():
     for delays in [True, False] if has_it else [False]:
         if not delays:
             set_feature("NO_DELAY_DEQUEUE")
-        report = decide("rehouse", 24, work_us, 1)
+        report = decide("rehouse", 120, work_us, 1)
         placed = moves(report["migrations"], "guest", "reason")
         asleep = report["counters"]["sleepers_moved"]
         delayed = wakeups(report, "host", "guest")["delayed_dequeues"]
         note(f"{asleep} moved asleep, {delayed} woken while still queued")
-        assert report.roles["guest"]["migrations"] == 12
-        assert (placed.total() < 12, delayed > 0) == (delays, delays)
-        assert asleep >= 12 - placed.total()
+        assert report.roles["guest"]["migrations"] == 60
+        assert (placed.total() < 60, delayed > 0) == (delays, delays)
+        assert asleep >= 60 - placed.total()
 
 
 def reasons_on_the_kernels_stacks():
@@ -128,7 +128,7 @@ def each_balancer():
     set_for_test(TRACING / "events/sched/sched_migrate_task/trigger",
                  'stacktrace if comm == "drifter"', "!stacktrace")
     for number, reason in enumerate(["periodic", "idle", "active", "realtime"]):
-        for _ in range(3):
+        for _ in range(12):
             set_for_test(TRACING / "trace", "", "")
             report, _ = record_workload("balance", 12, number)
             counts = moves(report["migrations"], "drifter", "reason")

@@ -5,6 +5,7 @@ import errno
 import json
 import os
 import re
+from statistics import mean, median
 
 from harness import (FILES, MS, TRACING, load, near, one_cpu, read, run,
                      set_for_test, test, unload, write)
@@ -115,12 +116,12 @@ def trace_events():
     flows = re.findall(r"schedflow_flow: kind=end total_ns=(\d+) delay_ns=\d+ "
                        rf"nr_hops=5 path={PATH.replace(' ', '')}$", trace, re.M)
     assert 19 <= len(flows) <= 20, trace
-    near(int(flows[5]), own_ns, "a flow's event")
+    near(mean(map(int, flows)), own_ns, "the flows' events")
     waits = re.findall(r"schedflow_wait: kind=wakeup pid=\d+ wait_ns=\d+ "
                        r"migrated=0 culprit_ns=(\d+) role=victim "
                        r"culprit=first$", trace, re.M)
     assert len(waits) == 10, trace
-    near(int(waits[5]), 9 * MS, "a wait's event")
+    near(median(map(int, waits)), 9 * MS, "the waits' events")
     assert (len(re.findall("schedflow_(flow|wait):", trace))
             == int(row("stats", "info", "live_events")[2]))
 
