@@ -7,6 +7,7 @@
 #include <linux/perf_event.h>
 #include <asm/local.h>
 
+#include "compat/perf.h"
 #include "compat/unexported.h"
 #include "hooks/hooks.h"
 #include "pmu/events.h"
@@ -92,6 +93,13 @@ static void on_overflow(struct perf_event *event, struct perf_sample_data *data,
 
 	if (!has_begun() || !sf_unwinder_is_open(profile.unwinder))
 		return;
+	/*
+	 * Time is made up for by the next sample, but events are not. Nothing
+	 * else writes this counter, so an NMI may.
+	 */
+	if (profile.kind == SF_STACK_EVENT && sf_event_is_throttled(event))
+		sf_count(&sf_unwinder_cpu(profile.unwinder)->agg,
+			 SF_COUNT_SAMPLING_PAUSES);
 	weight = profile.kind == SF_STACK_CPU ? take_weight(sampler) :
 						data->period;
 	task = sf_task_find(&profile.unwinder->engine->tasks, current);

@@ -8,9 +8,9 @@ import json
 import re
 from pathlib import Path
 
-from harness import (Report, Skip, finish, near, note, pmu_test, race_test,
-                     read, record_workload, run, set_for_test, start_recorder,
-                     test, write)
+from harness import (Report, Skip, finish, near, note, one_cpu, pmu_test,
+                     race_test, read, record_workload, run, set_for_test,
+                     start_recorder, test, write)
 from stacks import ARM64, record_stacks
 from test_bench import bench
 from test_conditions import report_text
@@ -81,6 +81,32 @@ def samples_carry_their_situation():
         note(stacks)
         assert sum(stack.count for stack in stacks
                    if stack.situation.startswith(situation)) == count
+
+
+@test
+def pauses_in_sampling_are_counted():
+    def sample():
+        report = record_stacks("--sample", "cpu-clock", "--sample-period",
+                               200000, "--stack-rate", 0, "--", "workload",
+                               "loops", TURNS, lossless=False)
+        sampled = sum(stack.events for stack in report.of("event", "thrice"))
+        role = report.roles["thrice"]
+        return report, sampled, role["run_ns"] + role["probe_ns"]
+
+    one_cpu()
+    report, sampled, ran = sample()
+    near(sampled, ran, "all samples")
+    assert report["lost"]["sampling_pauses"] == 0
+
+    # perf takes a new rate only while it may lower that itself.
+    set_for_test("/proc/sys/kernel/perf_cpu_time_max_percent", 25)
+    set_for_test("/proc/sys/kernel/perf_event_max_sample_rate", 1000)
+    report, sampled, ran = sample()
+    ticks = ran * int(report["info"]["hz"]) / 1e9
+    pauses = report["lost"]["sampling_pauses"]
+    note(f"{sampled / ran:.0%} sampled, {pauses} pauses in {ticks:.0f} ticks")
+    assert sampled < ran / 2 and pauses >= 0.9 * ticks
+    assert "raise perf_event_max_sample_rate" in report_text()
 
 
 @test

@@ -117,7 +117,9 @@
 	X(SF_COUNT_FILES_REFUSED, "refused_files", 1,			\
 	  "walks into a file with no room (raise memory), or while its user had 32 being read") \
 	X(SF_COUNT_WALKS_REFUSED, "refused_walks", 1,			\
-	  "user stacks left out since too many walks were asleep; raise memory or lower table_wait")
+	  "user stacks left out since too many walks were asleep; raise memory or lower table_wait") \
+	X(SF_COUNT_SAMPLING_PAUSES, "sampling_pauses", 1,		\
+	  "times that perf paused the sampled event; sample less often, or raise perf_event_max_sample_rate")
 
 #define SF_AS_IS_LOSS(id, name, is_loss, help) is_loss,
 #define SF_AS_HELP(id, name, is_loss, help) help,
