@@ -202,9 +202,10 @@ def instructions_and_cycles_of_a_loop():
 
 @pmu_test
 def overflows_split_three_to_one():
+    # One run has 40 samples in the small part, give or take two.
     report = record_stacks("--sample", "instructions", "--sample-period",
-                           100003, "--stack-rate", 0, "--", "chains", "split",
-                           lossless=False)
+                           100003, "--stack-rate", 0, "--", "chains",
+                           *["split"] * 12, lossless=False)
     three, one = (sum(stack.count for stack in
                       report.of("event", "split", through=name))
                   for name in ["three_parts", "one_part"])
