@@ -11,6 +11,7 @@ from pathlib import Path
 from . import (build, cache, initramfs, kernels, options, qemu, roots, shares,
                verdict)
 from .host import CHECKOUT, Failure, say
+from .timeouts import Timeouts
 
 
 def _environment(machine: qemu.Machine) -> dict[str, str]:
@@ -51,12 +52,14 @@ def _run(wanted: argparse.Namespace) -> int:
     shared = shares.plan(kernel, root)
     archive = initramfs.pack(kernel, root, programs, shared,
                              _environment(machine), wanted.command)
+    timeouts = Timeouts(wanted.timeout, wanted.boot_timeout,
+                        wanted.idle_timeout)
     log: Path = wanted.console or _new_log()
     keep_log = wanted.console is not None
     try:
-        outcome = qemu.boot(machine, archive, shared, log, wanted.timeout)
+        outcome = qemu.boot(machine, archive, shared, log, timeouts)
         result = verdict.judge(outcome, log.read_text(errors="replace"),
-                               wanted.timeout)
+                               timeouts)
         if result.problem:
             keep_log = True
             sys.stderr.writelines(f"{line}\n" for line in result.evidence)

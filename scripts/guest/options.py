@@ -12,7 +12,7 @@ from .host import Failure
 from .qemu import Topology
 
 _EXIT_STATUS = """The exit status is the command's, or 122 after a fault of
-QEMU or a stalled boot, 123 if the kernel reported a problem, 124 after the
+QEMU or a stalled boot, 123 if the kernel reported a problem, 124 after a
 timeout, 125 if the guest could not be built or run. See
 Documentation/guests.rst."""
 
@@ -76,6 +76,10 @@ def _parser() -> _Parser:
         help="memory (default: 2048)")
     add("--timeout", type=_number(1, 1 << 20), default=600, metavar="S",
         help="seconds for boot and command together (default: 600)")
+    add("--boot-timeout", type=_number(1, 1 << 20), metavar="S",
+        help="seconds for the boot alone")
+    add("--idle-timeout", type=_number(1, 1 << 20), metavar="S",
+        help="seconds for which the command may print nothing")
     clock = parser.add_mutually_exclusive_group()
     clock.add_argument(
         "--icount", type=_number(0, 10), nargs="?", const=2, metavar="SHIFT",

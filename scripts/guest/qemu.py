@@ -17,6 +17,7 @@ from .console import has_booted, stalled_at_boot
 from .host import Failure, program
 from .kernels import Kernel
 from .shares import Share
+from .timeouts import Timeout, Timeouts
 
 _POLL_SECONDS = 0.02
 
@@ -60,7 +61,7 @@ class Machine:
 
 @dataclass(frozen=True)
 class Outcome:
-    timed_out: bool
+    timed_out: Timeout | None
     last_words: str  # what init reported; empty if it never got that far
     crash: str = ""  # what QEMU said as it aborted
 
@@ -161,13 +162,14 @@ def _port_options(ports: Sequence[IO[bytes]]) -> list[str]:
     return options
 
 
-def _relay(source: IO[bytes], target: IO[bytes]) -> None:
-    target.write(source.read())
+def _relay(source: IO[bytes], target: IO[bytes]) -> int:
+    length = target.write(source.read())
     target.flush()
+    return length
 
 
 def boot(machine: Machine, initramfs: bytes, shares: Sequence[Share],
-         console: Path, timeout: float) -> Outcome:
+         console: Path, timeouts: Timeouts) -> Outcome:
     with ExitStack() as stack:
         # Nameless files: nothing is left over, however this process ends.
         files = [stack.enter_context(tempfile.TemporaryFile(buffering=0))
@@ -177,7 +179,8 @@ def boot(machine: Machine, initramfs: bytes, shares: Sequence[Share],
         command = [
             program("setpriv"), "--pdeathsig", "KILL",
             # Its own timer stops QEMU even while our reader blocks us.
-            program("timeout"), "--foreground", "--signal=KILL", str(timeout),
+            program("timeout"), "--foreground", "--signal=KILL",
+            str(timeouts.total),
             program("setpriv"), "--pdeathsig", "KILL",
             *_machine_options(machine), "-initrd", _path_of(archive),
             "-chardev", f"file,id=console,path={_escaped(console)}",
@@ -188,7 +191,7 @@ def boot(machine: Machine, initramfs: bytes, shares: Sequence[Share],
 
         if console.is_file():
             console.write_bytes(b"")  # it is read before QEMU has emptied it
-        deadline = time.monotonic() + timeout
+        started = silent_since = time.monotonic()
         qemu = stack.enter_context(subprocess.Popen(
             command, stdin=subprocess.DEVNULL, stdout=qemu_messages,
             stderr=qemu_messages, pass_fds=[file.fileno() for file in files]))
@@ -197,20 +200,26 @@ def boot(machine: Machine, initramfs: bytes, shares: Sequence[Share],
         while running:
             time.sleep(_POLL_SECONDS)
             running = qemu.poll() is None
-            _relay(stdout, sys.stdout.buffer)
-            _relay(stderr, sys.stderr.buffer)
+            progress = (_relay(stdout, sys.stdout.buffer)
+                        + _relay(stderr, sys.stderr.buffer)) > 0
             if booting and console.is_file():
                 log = console.read_text(errors="replace")
                 if stalled_at_boot(log):
-                    return Outcome(False, "")
-                booting = not has_booted(log)
+                    return Outcome(None, "")
+                progress = progress or has_booted(log)
+            if progress:
+                booting, silent_since = False, time.monotonic()
+            elif running and (timed_out := timeouts.after_silence(
+                    time.monotonic() - silent_since, booting)):
+                return Outcome(timed_out, "")
 
-        timed_out = qemu.returncode != 0 and time.monotonic() >= deadline
-        if qemu.returncode and not timed_out:
+        if qemu.returncode:
+            if time.monotonic() - started >= timeouts.total:
+                return Outcome(Timeout.TOTAL, "")
             qemu_messages.seek(0)
             said = qemu_messages.read().decode(errors="replace").strip()
             if qemu.returncode == -signal.SIGABRT:
-                return Outcome(False, "", crash=said or "it aborted")
+                return Outcome(None, "", crash=said or "it aborted")
             raise Failure(f"QEMU failed with status {qemu.returncode}: {said}")
-        outcome = Outcome(timed_out, last_words.read().decode())
+        outcome = Outcome(None, last_words.read().decode())
     return outcome

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from . import console
 from .qemu import Outcome
+from .timeouts import Timeout, Timeouts
 
 EMULATOR_FAILED = 122
 KERNEL_COMPLAINED = 123
@@ -25,7 +26,7 @@ class Verdict:
     evidence: tuple[str, ...] = ()
 
 
-def judge(outcome: Outcome, log: str, timeout: int) -> Verdict:
+def judge(outcome: Outcome, log: str, timeouts: Timeouts) -> Verdict:
     tail = tuple(log.splitlines()[-_TAIL_LINES:])
     trace, excused_a_warning = console.complaints(log)
     # Any failure of our init ends in this panic, through no kernel fault.
@@ -43,9 +44,15 @@ def judge(outcome: Outcome, log: str, timeout: int) -> Verdict:
     if outcome.crash:
         return Verdict(EMULATOR_FAILED, "QEMU crashed; run it again",
                        (outcome.crash,))
+    if outcome.timed_out is Timeout.BOOT:
+        return Verdict(EMULATOR_FAILED, "the guest had not booted after "
+                       f"{timeouts.boot} s; run it again", tail)
+    if outcome.timed_out is Timeout.IDLE:
+        return Verdict(TIMED_OUT, f"stopped the guest after {timeouts.idle} s "
+                       "without output; --idle-timeout allows more", tail)
     if outcome.timed_out:
-        return Verdict(TIMED_OUT, f"stopped the guest after {timeout} s; "
-                       "--timeout allows more", tail)
+        return Verdict(TIMED_OUT, f"stopped the guest after {timeouts.total} "
+                       "s; --timeout allows more", tail)
     if not outcome.last_words:
         return Verdict(COULD_NOT_RUN, "the guest stopped before the command "
                        "had finished", tuple(trace[:4]) or tail)
