@@ -7,7 +7,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -16,6 +16,7 @@ from . import roots
 from .console import has_booted, stalled_at_boot
 from .host import Failure, program
 from .kernels import Kernel
+from .nudge import Nudger
 from .shares import Share
 from .timeouts import Timeout, Timeouts
 
@@ -176,6 +177,7 @@ def boot(machine: Machine, initramfs: bytes, shares: Sequence[Share],
                  for _ in range(5)]
         archive, stdout, stderr, last_words, qemu_messages = files
         archive.write(initramfs)
+        nudger = stack.enter_context(closing(Nudger()))
         command = [
             program("setpriv"), "--pdeathsig", "KILL",
             # Its own timer stops QEMU even while our reader blocks us.
@@ -184,7 +186,7 @@ def boot(machine: Machine, initramfs: bytes, shares: Sequence[Share],
             program("setpriv"), "--pdeathsig", "KILL",
             *_machine_options(machine), "-initrd", _path_of(archive),
             "-chardev", f"file,id=console,path={_escaped(console)}",
-            "-serial", "chardev:console",
+            "-serial", "chardev:console", *nudger.options(),
             *_port_options([stdout, stderr, last_words])]
         for share in shares:
             command += _share_options(share)
@@ -194,11 +196,13 @@ def boot(machine: Machine, initramfs: bytes, shares: Sequence[Share],
         started = silent_since = time.monotonic()
         qemu = stack.enter_context(subprocess.Popen(
             command, stdin=subprocess.DEVNULL, stdout=qemu_messages,
-            stderr=qemu_messages, pass_fds=[file.fileno() for file in files]))
+            stderr=qemu_messages,
+            pass_fds=[nudger.fileno(), *(file.fileno() for file in files)]))
         stack.callback(qemu.kill)
         running = booting = True
         while running:
             time.sleep(_POLL_SECONDS)
+            nudger.nudge()
             running = qemu.poll() is None
             progress = (_relay(stdout, sys.stdout.buffer)
                         + _relay(stderr, sys.stderr.buffer)) > 0
