@@ -20,6 +20,16 @@ def limited(name, quota):
     return group, ["sh", "-c", f'echo $$ >{group}/cgroup.procs; exec "$@"', "-"]
 
 
+def record_spinners(group, enter, ms, hogs, *options):
+    """A reaped task can still be throttled, and stopping then is a loss.
+
+    So the limit of the group is lifted before the end, for them to finish.
+    """
+    finish = f'"$@" && echo max >{group}/cpu.max && sleep 0.2'
+    return record(*options, "--", "sh", "-c", finish, "-", *enter, "workload",
+                  "spinners", ms, hogs)[0]
+
+
 def throttled_ns(group):
     text = (group / "cpu.stat").read_text()
     return 1000 * int(re.search(r"throttled_usec (\d+)", text)[1])
@@ -33,7 +43,7 @@ def hooks():
 def a_single_hog():
     one_cpu()
     group, enter = limited("tight", "10000 100000")
-    report, _ = record("--", *enter, "workload", "spinners", 2000, 1)
+    report = record_spinners(group, enter, 2000, 1)
     hog = report.roles["hog"]
     near(hog["throttle_ns"], throttled_ns(group), "throttled")
     near(hog["run_ns"], 200 * MS, "run", 0.15)
@@ -47,8 +57,7 @@ def by_its_parent_and_beside_a_rival():
     (parent / "cgroup.subtree_control").write_text("+cpu")
     _, enter = limited("parent/child", "max")
     spawn("nice", "-n", 19, "workload", "sleeper", 10**6, 0, 1)
-    report, _ = record("--decisions", "--", *enter, "workload", "spinners",
-                       800, 1)
+    report = record_spinners(parent, enter, 800, 1, "--decisions")
     hog = report.roles["hog"]
     near(hog["throttle_ns"], throttled_ns(parent), "throttled", 0.15)
     # The rival ran all that time, but held nobody up.
@@ -71,9 +80,8 @@ def until_tracing_stops():
 
 @race_test
 def sums_hold_on_two_cpus():
-    _, enter = limited("tight", "8000 20000")
-    report, _ = record("--decisions", "--", *enter, "workload", "spinners",
-                       300, 4)
+    report = record_spinners(*limited("tight", "8000 20000"), 300, 4,
+                             "--decisions")
     assert report.roles["hog"]["throttle_ns"] > report.roles["hog"]["run_ns"]
 
 

@@ -111,7 +111,7 @@
 	X(SF_COUNT_SLEEPERS_MOVED, "sleepers_moved", 0,			\
 	  "moves of a sleeping task, which are charged to no wait or flow") \
 	X(SF_COUNT_UNSEEN_THROTTLES, "unseen_throttles", 1,		\
-	  "waits whose throttled part is not all known; raising max_tasks may help") \
+	  "waits whose throttled part is not all known, as at an exit; for many, raise max_tasks") \
 	X(SF_COUNT_UNCOUNTED_SLICES, "uncounted_slices", 1,		\
 	  "slices whose CPU had no counters, or that found no room (raise memory)") \
 	X(SF_COUNT_FILES_REFUSED, "refused_files", 1,			\
