@@ -88,8 +88,6 @@ def wait_that_outlasts_tracing():
 def wait_that_spans_all_of_tracing():
     stay_on_cpu(0)
     unload()  # so that the start has to attach every hook
-    # Not beside the tyrant: on arm64 the loader patches each function, and the
-    # emulator gives the other CPU a whole turn each time, into a soft lockup.
     load()
     start_starving()
     report, _ = record("-a", "-d", "0.1s")

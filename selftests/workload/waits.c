@@ -137,14 +137,29 @@ static void starved(struct thread *self)
 	spinner(self);
 }
 
+/* Where emulated CPUs take turns, this ends the turn. The task runs on. */
+static void relax_cpu(void)
+{
+#ifdef __aarch64__
+	asm volatile("yield");
+#else
+	asm volatile("pause");
+#endif
+}
+
 static void tyrant(struct thread *self)
 {
+	(void)self;
 	channel_receive(&channels[0]);
 	/* Preempted in its write, starved could hold up RCU for ever. */
 	sleep_until(now() + 20 * MS);
 	puts("{}");
 	fflush(stdout);
-	spinner(self);
+	/* With whole turns, a short test would starve the kernel for minutes. */
+	while (!done) {
+		spin(20 * US);
+		relax_cpu();
+	}
 }
 
 /* From its output on, until it is killed, tyrant keeps starved off the CPU. */
