@@ -8,6 +8,13 @@ from pathlib import Path
 from .results import snapshots
 
 TRACES = Path(__file__).resolve().parent.parent / "traces"
+# Where the evident path does not rank first, and the path that does.
+MISSES = {
+    "rpc-sockets-paced.a": "end irq>client-*>server>client-*",
+    "rpc-sockets-paced.b": "end irq>client-*>server>client-*",
+    "rpc-pipes-3-clients.a": "end server>db>server>client-*",
+    "rpc-sockets-3-clients.a": "end db>server>client-*",
+}
 
 
 def replay(trace):
@@ -17,14 +24,14 @@ def replay(trace):
 
 class Traces(unittest.TestCase):
     def test_top_path_is_the_expected_one(self):
-        total, misses = 0, []
+        total, misses = 0, {}
         for line in (TRACES / "expected.tsv").read_text().splitlines():
             workload, *accepted = line.split("\t")
             for trace in sorted(TRACES.glob(f"{workload}.?.xz")):
                 total += 1
                 top = next(iter(replay(trace).flows))
-                if top.replace("irq:other", "irq") not in accepted:
-                    misses.append(f"{trace.name}: {top}")
-        print(f"# top path right in {total - len(misses)} of {total} traces")
+                top = top.replace("irq:other", "irq")
+                if top not in accepted:
+                    misses[trace.stem] = top
         self.assertEqual(total, 40)
-        self.assertGreaterEqual(total - len(misses), 36, misses)
+        self.assertEqual(misses, MISSES)
