@@ -23,8 +23,8 @@ void spin(long ns)
 	int i;
 
 	while (now() < end)
-		for (i = 0; i < 500; i++)
-			asm volatile("");
+		for (i = 0; i < 15; i++)
+			pass_time();
 }
 
 void sleep_until(long when)

@@ -13,7 +13,7 @@ static void spinner(struct thread *self)
 {
 	(void)self;
 	while (!done)
-		;
+		pass_time();
 }
 
 static void allow(pthread_t thread, int first, int last)

@@ -92,7 +92,7 @@ static void use_cpu(struct thread *self)
 	snprintf(name, sizeof(name), "hog-%d", self->index);
 	set_name(name);
 	for (;;)
-		asm volatile("");
+		pass_time();
 }
 
 /* timer > source > decode > filter > sink */

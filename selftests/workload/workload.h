@@ -39,6 +39,15 @@ struct channel {
 /* The numbers on the command line. */
 extern long args[];
 
+/*
+ * Uses 64 instructions' worth of a counted guest's time. QEMU counts a nop but
+ * emits no code for it, so this costs the host far less than a tight loop.
+ */
+static inline void pass_time(void)
+{
+	asm volatile(".rept 64; nop; .endr");
+}
+
 long now(void);
 void spin(long ns);
 void sleep_until(long when);
