@@ -58,7 +58,7 @@ lint:
 	@scripts/lint
 
 test:
-	@scripts/setup
+	@scripts/setup arm64
 	@selftests/run
 
 test-all:

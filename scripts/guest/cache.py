@@ -45,6 +45,11 @@ def final_name(partial: Path) -> Path:
     return partial.with_suffix("")
 
 
+def place(kind: str, name: str, recipe: object) -> Path:
+    """Tell where an entry is, once it is complete."""
+    return folder(kind) / f"{name}-{digest(recipe)}"
+
+
 def entry(kind: str, name: str, recipe: object,
           fill: Callable[[Path], None], resume: bool = False) -> Path:
     """Return the folder made from a recipe, calling fill() the first time.
@@ -52,7 +57,7 @@ def entry(kind: str, name: str, recipe: object,
     A folder gets its final name only when it is complete. With resume,
     fill() is handed whatever an interrupted attempt left behind.
     """
-    path = folder(kind) / f"{name}-{digest(recipe)}"
+    path = place(kind, name, recipe)
     if path.exists():
         return path
     with locked(f"{kind}-{path.name}", announce=True):

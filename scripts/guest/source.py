@@ -84,9 +84,16 @@ def _build(name: str, tree: Path) -> None:
                       f"_DEBIAN_EXPORT in {__file__}")
 
 
-def built_tree(name: str) -> Path:
+def _recipe(name: str) -> object:
     flavour = FLAVOURS[name]
-    recipe = (SOURCE_PACKAGE, sorted(flavour.options().items()),
-              flavour.variables, _DEBIAN_EXPORT)
-    return cache.entry("kernels", name, recipe,
+    return (SOURCE_PACKAGE, sorted(flavour.options().items()),
+            flavour.variables, _DEBIAN_EXPORT)
+
+
+def is_built(name: str) -> bool:
+    return cache.place("kernels", name, _recipe(name)).exists()
+
+
+def built_tree(name: str) -> Path:
+    return cache.entry("kernels", name, _recipe(name),
                        lambda tree: _build(name, tree), resume=True)

@@ -22,6 +22,7 @@ PATIENCE_S = 120
 
 TESTS = {}
 GUESTS = set()
+VERSION_SENSITIVE = set()
 _cleanup = contextlib.ExitStack()
 
 
@@ -59,6 +60,15 @@ fault_test = _register("faults")
 scale_test = _register("scale")
 many_cpus_test = _register("many")
 minimal_test = _register("minimal")
+
+
+def version_sensitive(function):
+    """Mark a test of what differs between kernels or architectures.
+
+    "make test" runs only these on the older kernels and on arm64.
+    """
+    VERSION_SENSITIVE.add(function)
+    return function
 
 
 def note(text):

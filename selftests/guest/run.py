@@ -44,6 +44,8 @@ def main():
     parser.add_argument("--guest", default="counted",
                         choices=sorted(harness.GUESTS),
                         help="run the tests for this kind of guest")
+    parser.add_argument("--version-sensitive", action="store_true",
+                        help="only the tests that are marked so")
     parser.add_argument("names", nargs="*")
     wanted = parser.parse_args()
     if "SCHEDFLOW_VM_KERNEL" not in os.environ:
@@ -57,6 +59,7 @@ def main():
     tests = {
         name: test for name, (test, guests) in harness.TESTS.items()
         if wanted.guest in guests
+        and (test in harness.VERSION_SENSITIVE or not wanted.version_sensitive)
         and any(part in name for part in wanted.names or [""])}
 
     signal.signal(signal.SIGALRM, on_alarm)

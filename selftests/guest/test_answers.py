@@ -6,7 +6,7 @@ import shutil
 import socket
 
 from harness import (MS, near, note, one_cpu, record, record_workload, run,
-                     spawn, test, wait_for)
+                     spawn, test, version_sensitive, wait_for)
 
 
 def check_laps(flow, laps):
@@ -20,6 +20,7 @@ def mean(flow):
     return flow["total_ns"] / flow["count"]
 
 
+@version_sensitive
 @test
 def chain():
     one_cpu()
@@ -47,6 +48,7 @@ def chain_beside_hogs():
              f"hogs behind {stage}")
 
 
+@version_sensitive
 @test
 def loop():
     one_cpu()
@@ -76,6 +78,7 @@ def from_role():
     near(mean(flow), own["mean_ns"], "request")
 
 
+@version_sensitive
 @test
 def preemption():
     one_cpu()
@@ -94,6 +97,7 @@ def longest_holder_is_blamed():
     assert 1 * MS <= culprits["last"] < culprits["first"] / 20, culprits
 
 
+@version_sensitive
 @test
 def forced_migration():
     report, own = record_workload("migrate", 20, 5000)
@@ -105,6 +109,7 @@ def forced_migration():
     assert max(culprits, key=culprits.get) == "blocker-*", culprits
 
 
+@version_sensitive
 @test
 def loopback_tcp():
     one_cpu()

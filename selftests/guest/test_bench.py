@@ -7,7 +7,8 @@ import signal
 import subprocess
 from pathlib import Path
 
-from harness import (Report, Skip, long_test, run, spawn, test, wait_for)
+from harness import (Report, Skip, long_test, run, spawn, test,
+                     version_sensitive, wait_for)
 from test_conditions import SCHED, slice_file
 
 SCX_STATE = Path("/sys/kernel/sched_ext/state")
@@ -47,6 +48,7 @@ def need_sched_ext():
         raise Skip("this kernel has no sched_ext")
 
 
+@version_sensitive
 @test
 def settings_take_turns_and_are_restored():
     original = knobs()

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from harness import (IS_RT, MS, Report, Skip, defer, finish, near, one_cpu,
                      record, record_workload, run, set_for_test, spawn,
-                     start_recorder, test, wait_for)
+                     start_recorder, test, version_sensitive, wait_for)
 
 SCHED = Path("/sys/kernel/debug/sched")
 POWERCAP = Path("/sys/class/powercap")
@@ -33,6 +33,7 @@ def jiffies():
             int(re.search(r"^now at (\d+)", text, re.M)[1]))
 
 
+@version_sensitive
 @test
 def of_the_system():
     one_cpu()
@@ -72,6 +73,7 @@ def a_change_during_the_run():
     assert "the conditions changed during the run" in report_text()
 
 
+@version_sensitive
 @test
 def traits_of_roles():
     report, _ = record("--policy", "rr:7", "--", "sh", "-c",

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from harness import (Report, Skip, finish, near, note, one_cpu, pmu_test,
                      race_test, read, record_workload, run, set_for_test,
-                     start_recorder, test, write)
+                     start_recorder, test, version_sensitive, write)
 from stacks import ARM64, record_stacks
 from test_bench import bench
 from test_conditions import report_text
@@ -62,6 +62,7 @@ def faults_after_a_migration():
     assert faults_in_tracefs() == {0: 6 * 37}
 
 
+@version_sensitive
 @test
 def clock_adds_up_to_run_time():
     report, _ = record_workload("loops", TURNS,
@@ -83,6 +84,7 @@ def samples_carry_their_situation():
                    if stack.situation.startswith(situation)) == count
 
 
+@version_sensitive
 @test
 def pauses_in_sampling_are_counted():
     def sample():
@@ -109,6 +111,7 @@ def pauses_in_sampling_are_counted():
     assert "raise perf_event_max_sample_rate" in report_text()
 
 
+@version_sensitive
 @test
 def hotplug():
     """CPU 1 is absent at the start, and comes twice."""
@@ -187,6 +190,7 @@ def no_pmu_is_unavailable():
     assert "cycles is unavailable" in refusal("--sample", "cycles")
 
 
+@version_sensitive
 @pmu_test
 def instructions_and_cycles_of_a_loop():
     report, _ = record_workload("loops", TURNS, options=["--counters", "basic"])
@@ -200,6 +204,7 @@ def instructions_and_cycles_of_a_loop():
     assert "l2_mpki is unavailable: its events read zero" in report_text()
 
 
+@version_sensitive
 @pmu_test
 def overflows_split_three_to_one():
     # One run has 40 samples in the small part, give or take two.
@@ -212,6 +217,7 @@ def overflows_split_three_to_one():
     near(three, 3 * one, "samples in three parts", 0.05)
 
 
+@version_sensitive
 @pmu_test
 def stalls_that_read_zero_are_unavailable():
     report, _ = record_workload("loops", TURNS // 10,
@@ -224,6 +230,7 @@ def stalls_that_read_zero_are_unavailable():
         report_text())
 
 
+@version_sensitive
 @pmu_test
 def counter_that_does_not_fit():
     said = refusal("--counters", "r1,r2,r3,r4,r5,r6,r7,r8", status=125)
@@ -231,6 +238,7 @@ def counter_that_does_not_fit():
     assert "finds no free counter" in said and "likely holder" in said
 
 
+@version_sensitive
 @pmu_test
 def check_agrees_with_perf():
     said = run("schedflow", "check", "--counters=basic").stdout

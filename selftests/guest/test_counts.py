@@ -8,7 +8,8 @@ import time
 from pathlib import Path
 
 from harness import (KERNEL, finish, near, note, one_cpu, race_test,
-                     record_workload, spawn, start_recorder, test, wait_for)
+                     record_workload, spawn, start_recorder, test,
+                     version_sensitive, wait_for)
 
 
 def threads(process):
@@ -38,6 +39,7 @@ def freeze(processes):
     return counts
 
 
+@version_sensitive
 @race_test
 def switches_and_migrations_equal_the_kernels():
     churn = spawn("workload", "churn")
@@ -70,6 +72,7 @@ def switches_and_migrations_equal_the_kernels():
         assert report.life(role) == report["elapsed_ns"], role
 
 
+@version_sensitive
 @test
 def times_agree_with_schedstat():
     one_cpu()
@@ -79,6 +82,7 @@ def times_agree_with_schedstat():
     near(hogs["delay_ns"], kernel["delay_ns"], "delay")
 
 
+@version_sensitive
 @test
 def life_of_a_forked_task():
     report, own = record_workload("rename", 20)

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from harness import (IS_RT, MS, TRACING, Report, Skip, defer, long_test, near,
                      note, one_cpu, read, record, record_workload, run,
-                     set_for_test, spawn, test, topology_test, write)
+                     set_for_test, spawn, test, topology_test,
+                     version_sensitive, write)
 from test_bench import FIFO, bench, need_sched_ext
 from test_conditions import SCHED, report_text, slice_file
 from test_tracefs import nanoseconds, row
@@ -71,6 +72,7 @@ def distances():
         f"CPUs 0-7, 4 cores, 2 sockets, {nodes} node")
 
 
+@version_sensitive
 @test
 def placed_at_wakeup():
     report = decide("rehouse", 40, 100, 0)
@@ -88,6 +90,7 @@ def placed_at_wakeup():
     assert row("migrations", "guest")[2:4] == ["wake", "20"]
 
 
+@version_sensitive
 @test
 def delayed_dequeue_moves_a_sleeper_for_nobody():
     has_it = set_feature("DELAY_DEQUEUE")
@@ -122,6 +125,7 @@ def forget_the_cost_of_balancing():
         write("/sys/devices/system/cpu/cpu1/online", online)
 
 
+@version_sensitive
 @long_test
 def each_balancer():
     """A load can only invite a balancer, so ftrace says which ones came."""
@@ -162,6 +166,7 @@ def dispatch_by_sched_ext():
         10, 0.8 * edge["outcomes"]["queued"]), edge
 
 
+@version_sensitive
 @test
 def found_idle_preempted_or_queued():
     one_cpu()
@@ -197,6 +202,7 @@ def a_policy_that_never_preempts():
     assert "its policy never preempts" in report_text()
 
 
+@version_sensitive
 @test
 def the_holders_remaining_slice():
     """The holder starts a slice as the sleeper starts its nap of 1 ms."""

@@ -7,8 +7,8 @@ import shutil
 import subprocess
 
 from harness import (Report, finish, make_cgroup, near, read, record,
-                     record_workload, run, set_for_test, spawn,
-                     start_recorder, test, wait_for, write)
+                     record_workload, run, set_for_test, spawn, start_recorder,
+                     test, version_sensitive, wait_for, write)
 
 PIPELINE = ["workload", "pipeline", 5, 100, 5000, 2]
 
@@ -71,6 +71,7 @@ def cgroup_filter_tests_the_wakee():
     assert not report.wakers("listener")
 
 
+@version_sensitive
 @test
 def task_that_joins_the_cgroup():
     outer = make_cgroup("outer")
@@ -82,6 +83,7 @@ def task_that_joins_the_cgroup():
     assert report.wakers("/outer/inner")["timer"] == 31
 
 
+@version_sensitive
 @test
 def long_cgroup_paths_stay_apart():
     groups = [make_cgroup(name + "x" * 100) for name in "ab"]

@@ -10,9 +10,11 @@ from pathlib import Path
 
 from harness import (IS_RT, MS, defer, finish, load, near, note, one_cpu,
                      race_test, read, record, record_workload, spawn,
-                     start_recorder, stay_on_cpu, test, unload)
+                     start_recorder, stay_on_cpu, test, unload,
+                     version_sensitive)
 
 
+@version_sensitive
 @test
 def interrupted_task_is_no_waker():
     one_cpu()
@@ -84,6 +86,7 @@ def wait_that_outlasts_tracing():
     assert least <= check_starved(report) < report["elapsed_ns"]
 
 
+@version_sensitive
 @test
 def wait_that_spans_all_of_tracing():
     stay_on_cpu(0)
@@ -95,6 +98,7 @@ def wait_that_spans_all_of_tracing():
     assert report.life("tyrant") == report["elapsed_ns"]
 
 
+@version_sensitive
 @test
 def yield_loop():
     one_cpu()
@@ -105,6 +109,7 @@ def yield_loop():
     assert role["yield_ns"] > 10 * role["preempt_ns"], role
 
 
+@version_sensitive
 @race_test
 def signal_storm():
     # Taking a cancelled sleep for a sleep would leave it without a wakeup,
@@ -123,6 +128,7 @@ def thread_that_renames_itself():
     assert report.wakers("after")["timer"] == 20
 
 
+@version_sensitive
 @race_test
 def exec_from_a_thread():
     report, _ = record_workload("exec", 10)
@@ -130,12 +136,14 @@ def exec_from_a_thread():
     assert report.wakers("after")["timer"] == 20
 
 
+@version_sensitive
 @test
 def io_uring_workers():
     report, _ = record_workload("uring", 30)
     assert report.wakers("iou-wrk-*")["workload"] >= 28
 
 
+@version_sensitive
 @test
 def interrupts_are_named():
     # The checkout is on 9p, so reading it waits for a virtio interrupt.

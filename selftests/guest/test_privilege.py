@@ -10,7 +10,7 @@ from pathlib import Path
 import fuse
 from harness import (FILES, MODULE, TRACING, defer, lockdown_test, note,
                      one_cpu, read, run, set_for_test, start_recorder, test,
-                     unload, wait_for, write)
+                     unload, version_sensitive, wait_for, write)
 from stacks import (MAIN, Stacks, count, fresh_copy, need_filesystem,
                     record_stacks)
 from test_stacks_lifecycle import finish
@@ -69,6 +69,7 @@ def payloads(recording):
     return found
 
 
+@version_sensitive
 @test
 def no_kernel_address_leaves():
     with open("/proc/kallsyms", "rb") as symbols:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from harness import (FILES, Report, defer, finish, note, race_test, read,
                      record, run, spawn, start_recorder, test, unload,
-                     wait_for, write)
+                     version_sensitive, wait_for, write)
 
 FILE = Path("schedflow.sf")
 HACKBENCH = ["hackbench", "-g", 1, "-l", 30]
@@ -63,6 +63,7 @@ def without_bpf():
     assert (FILES / "snapshot").read_bytes() in FILE.read_bytes()
 
 
+@version_sensitive
 @race_test
 def flood_loses_only_live_events():
     report, _ = record(*FLOOD, "--", "workload", "futex", 2000)
@@ -174,6 +175,7 @@ def full_disk():
     assert read("enable") == "0\n"
 
 
+@version_sensitive
 @test
 def check():
     unload()

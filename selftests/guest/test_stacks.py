@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from harness import (IS_RT, KERNEL, MS, US, Skip, near, note, one_cpu, run,
-                     spawn, test, wait_for)
+                     spawn, test, version_sensitive, wait_for)
 from stacks import (ARM64, LIBC, MAIN, THREAD, count, note_ends, record_sleeps,
                     record_stacks, weight)
 
@@ -25,6 +25,7 @@ def waits():
                          "in_qsort", "in_handler")
 
 
+@version_sensitive
 @test
 def blocked_in_libc():
     for scenario, function in BLOCKED.items():
@@ -45,6 +46,7 @@ def source_lines():
     assert "poll(NULL" in source.read_text().splitlines()[frame["line"] - 1]
 
 
+@version_sensitive
 @test
 def same_addresses_as_backtrace():
     # In these files, code lies at the offset that is its address.
@@ -76,6 +78,7 @@ def weights_and_threshold():
                               if "tiny_nap" in stack.chain)
 
 
+@version_sensitive
 @test
 def waker_and_sleeper():
     report = waits()
@@ -91,6 +94,7 @@ def waker_and_sleeper():
         near(stack.weight_ns, *report.said["receive_items"], stack.kind)
 
 
+@version_sensitive
 @test
 def preempted():
     report = waits()
@@ -103,6 +107,7 @@ def preempted():
     near(weight(stacks), truth, "preempted")
 
 
+@version_sensitive
 @test
 def profile_splits_three_to_one():
     report = record_stacks("--profile=2999", "--", "chains", "split",

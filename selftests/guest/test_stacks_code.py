@@ -6,7 +6,7 @@ import os
 import struct
 from pathlib import Path
 
-from harness import Skip, note, one_cpu, run, test
+from harness import (Skip, note, one_cpu, run, test, version_sensitive)
 from stacks import (ARM64, LIBC, MAIN, add_swap, count, fresh_copy, note_ends,
                     record_sleeps, record_stacks)
 
@@ -75,6 +75,7 @@ def assembly_without_cfi():
     assert stack.end in ("no table", "frame pointer"), stack
 
 
+@version_sensitive
 @test
 def generated_code_with_frame_pointers():
     stack, = sleeps().sleeps("jit")
@@ -121,6 +122,7 @@ def samples_all_over_pow():
                   ["(libm)"])
 
 
+@version_sensitive
 @test
 def vdso():
     def inside(stack):
@@ -137,6 +139,7 @@ def vdso():
         assert stack.end in ("frame pointer", "no table"), stack
 
 
+@version_sensitive
 @test
 def page_fault_in_malloc():
     def inside(stack):
@@ -148,6 +151,7 @@ def page_fault_in_malloc():
     assert count(stack for stack in stacks if stack.chain[0] == LIBC) >= 20
 
 
+@version_sensitive
 @test
 def handler_on_its_own_stack():
     """On arm64 the return addresses are signed, too."""
@@ -158,6 +162,7 @@ def handler_on_its_own_stack():
                    "interrupted_leaf"])
 
 
+@version_sensitive
 @test
 def fork_exec_and_exit_before_the_walk():
     check_samples("execs", lambda stack: stack.in_kernel("^copy_process"),
@@ -207,6 +212,7 @@ def write_32_bit_napper(path):
     os.chmod(path, 0o755)
 
 
+@version_sensitive
 @test
 def task_of_32_bits():
     write_32_bit_napper("narrow")

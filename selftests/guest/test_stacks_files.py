@@ -11,7 +11,7 @@ import struct
 from pathlib import Path
 
 from harness import (MODULE, defer, note, one_cpu, read, run, set_for_test,
-                     test, unload, write)
+                     test, unload, version_sensitive, write)
 from stacks import (ARM64, LIBC, MADV_PAGEOUT, MAIN, NATIVE, Elf, add_swap,
                     address_of, fresh_copy, map_file, memory_disk, mount,
                     need_filesystem, record_sleeps, record_stacks,
@@ -28,6 +28,7 @@ def check_native(program):
         Elf(program).chain(stack), stack)
 
 
+@version_sensitive
 @test
 def own_table_with_echo_and_cat():
     check_native(fresh_copy("native"))
@@ -145,6 +146,7 @@ def loaded_replaced_and_deleted():
                         through_plugin("second", "deleted_plugin"))
 
 
+@version_sensitive
 @test
 def overwritten_in_place():
     fresh_copy("first.so", "plugin.so")
@@ -154,6 +156,7 @@ def overwritten_in_place():
             "in_plugin", through_plugin(inner))
 
 
+@version_sensitive
 @test
 def another_plugin_at_the_same_address():
     for name in "first.so", "second.so":
@@ -167,6 +170,7 @@ def another_plugin_at_the_same_address():
         for name in ("first", "second")}, stacks
 
 
+@version_sensitive
 @test
 def overlayfs():
     need_filesystem("overlay")

@@ -15,7 +15,8 @@ from pathlib import Path
 from harness import (FILES, KERNEL, MODULE, MS, Skip, defer, kill,
                      kill_with_children, note, race_test, read, run,
                      set_for_test, spawn, start_recorder, stay_on_cpu,
-                     stress_test, test, unload, wait_for, write)
+                     stress_test, test, unload, version_sensitive, wait_for,
+                     write)
 from stacks import (ARM64, MAIN, Stacks, count, fresh_copy, note_ends,
                     start_scenario, text_stacks)
 from test_lifecycle import check_for_leaks, hackbench, vmalloc_areas
@@ -46,6 +47,7 @@ def forget_options():
         unload()
 
 
+@version_sensitive
 @race_test
 def stop_and_unload_with_work_pending():
     ours, theirs = socket.socketpair()

@@ -4,9 +4,9 @@
 import re
 from pathlib import Path
 
-from harness import (CGROUPS, MS, TRACING, Skip, defer, load, make_cgroup,
-                     near, one_cpu, race_test, read, record, set_for_test,
-                     spawn, test, unload, wait_for)
+from harness import (CGROUPS, MS, TRACING, Skip, defer, load, make_cgroup, near,
+                     one_cpu, race_test, read, record, set_for_test, spawn,
+                     test, unload, version_sensitive, wait_for)
 
 FTRACE_ENABLED = Path("/proc/sys/kernel/ftrace_enabled")
 
@@ -39,6 +39,7 @@ def hooks():
     return (TRACING / "enabled_functions").read_text().count("throttle")
 
 
+@version_sensitive
 @test
 def a_single_hog():
     one_cpu()
@@ -50,6 +51,7 @@ def a_single_hog():
     assert sum(report.culprits("hog").values()) < 0.02 * hog["throttle_ns"]
 
 
+@version_sensitive
 @test
 def by_its_parent_and_beside_a_rival():
     one_cpu()
@@ -85,6 +87,7 @@ def sums_hold_on_two_cpus():
     assert report.roles["hog"]["throttle_ns"] > report.roles["hog"]["run_ns"]
 
 
+@version_sensitive
 @test
 def the_hooks_go_with_the_module():
     record("--", "true")
@@ -94,6 +97,7 @@ def the_hooks_go_with_the_module():
     assert hooks() == 0
 
 
+@version_sensitive
 @test
 def unavailable_without_ftrace():
     unload()

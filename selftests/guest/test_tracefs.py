@@ -8,7 +8,7 @@ import re
 from statistics import mean, median
 
 from harness import (FILES, MS, TRACING, load, near, one_cpu, read, run,
-                     set_for_test, test, unload, write)
+                     set_for_test, test, unload, version_sensitive, write)
 
 UNITS = {"ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9}
 PATH = "timer > source > decode > filter > sink"
@@ -100,6 +100,7 @@ def options():
     assert read("roles") == results
 
 
+@version_sensitive
 @test
 def trace_events():
     one_cpu()
@@ -141,6 +142,7 @@ def open_file_holds_the_module():
         assert "in use" in run("rmmod", "schedflow", status=1).stderr
 
 
+@version_sensitive
 @test
 def reopening_after_unload():
     handles = [os.open(FILES / name, os.O_PATH)

@@ -52,10 +52,9 @@ def run(*command, **arguments):
 
 
 def setUpModule():
-    global DRIVER
-    folder = tempfile.TemporaryDirectory()
-    unittest.addModuleCleanup(folder.cleanup)
-    DRIVER = f"{folder.name}/driver"
+    global DRIVER, SCRATCH
+    SCRATCH = tempfile.TemporaryDirectory()
+    DRIVER = f"{SCRATCH.name}/driver"
     source = CHECKOUT / "userspace"
     run("gcc", "-g", "-D_GNU_SOURCE", "-fsanitize=address,undefined",
         "-fno-sanitize-recover=all", f"-I{source}",
@@ -63,6 +62,10 @@ def setUpModule():
         HERE / "names/driver.c", *source.glob("names/*.c"),
         *source.glob("util/*.c"), source / "recording/records.c",
         "-ldw", "-lelf", "-ljson-c", "-lm", "-lz")
+
+
+def tearDownModule():
+    SCRATCH.cleanup()
 
 
 def code_labels(path, objdump="objdump"):

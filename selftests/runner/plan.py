@@ -1,0 +1,108 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Which guests each kind of run boots, and which tests they get."""
+
+from dataclasses import dataclass
+
+KERNELS = ["debug", "arm64", "6.1", "6.12", "7.3"]  # the slowest first
+MAIN_KERNEL = "7.3"
+TOPOLOGY = ["--topology", "2x2x2"]
+# Each kind of guest: its options, and the kernels that --all runs it on.
+KINDS = {
+    "counted": (["--icount=1"], KERNELS),
+    "coarse": (["--icount=3"], ["6.1", "6.12", "7.3"]),
+    "parallel": ([], KERNELS),
+    # The newer perf from the backports is built without CTF.
+    "tools": (["--with", "babeltrace2,bpftrace,linux-perf/trixie,tmux,"
+               "trace-cmd"], ["7.3"]),
+    "sockets": (TOPOLOGY, ["6.1", "6.12"]),
+    "nodes": ([*TOPOLOGY, "--nodes", "2"], ["arm64", "7.3"]),
+    "pmu": (["--cpus", "1", "--icount=1", "--cpu-model", "neoverse-n1",
+             "--with", "linux-perf"], ["arm64"]),
+    "torture": (["--cpus", "4"], ["debug"]),
+    "rounds": ([], []),
+    "lockdown": (["--cpus", "1"], ["7.3"]),
+    "faults": (["--cpus", "1"], []),
+    "scale": (["--memory", "4096"], []),
+    # Timing each CPU's delay loop, and its MTRRs, would take all day.
+    "many": (["--cpus", "64", "--memory", "4096", "--icount=1", "--append",
+              "lpj=1000000", "--cpu-model", "max,la57=off,mtrr=off,pat=off"],
+             []),
+    "minimal": (["--cpus", "1", "--icount=1"], []),
+}
+FOR_ANY_KERNEL = ["parallel", "counted", "coarse", "sockets", "nodes"]
+
+# Words for guest/run.py, which pick among the tests of a kind.
+VERSION_SENSITIVE = ("--version-sensitive",)
+# The debug kernel is there for its sanitizers, and is ten times slower. Its
+# counted guest runs what reaches code that its parallel guest does not.
+COUNTED_ON_DEBUG = tuple("""
+    answers.loop filters.pid_in filters.task_that filters.long_ filters.hostile
+    filters.full_ pitfalls.wait_that_spans pitfalls.io_uring record.ring_and
+    record.second tracefs.options tracefs.trace_events tracefs.reopening
+    blocked_in_libc deep_recursion wild_and_looping 32_bits
+    own_table_with overlayfs bad_tables bad_registrations full_cache
+    another_plugin stop_and_unload throttle.unavailable stop_above
+    a_silent_fuse rules_tell
+    counters.faults counters.hotplug counters.refusals""".split())
+# Guests that never run all the tests of their kind, unless asked by name.
+ONLY_SOME = {
+    ("debug", "counted"): COUNTED_ON_DEBUG,
+    ("6.1", "coarse"): VERSION_SENSITIVE,
+    ("6.12", "coarse"): VERSION_SENSITIVE,
+}
+
+# Beside the main kernel's guests, the default run boots these.
+FOR_VERSIONS = [("arm64", "counted"), ("6.12", "counted"), ("6.1", "counted"),
+                ("arm64", "pmu"), ("6.12", "coarse"), ("6.1", "coarse")]
+IF_DEBUG_IS_BUILT = [("debug", "counted"), ("debug", "parallel")]
+# Too slow for each change, so --all leaves them to --more.
+MORE = [("debug", "rounds"), ("debug", "faults"), ("rt", "counted"),
+        ("kcsan", "torture"), ("7.3", "many"), ("rt", "parallel"),
+        ("7.3", "scale"), ("7.3", "torture"), ("minimal", "minimal"),
+        ("debug", "lockdown")]
+
+
+@dataclass(frozen=True)
+class Guest:
+    kernel: str
+    kind: str
+    selection: tuple[str, ...]
+
+    @property
+    def label(self) -> str:
+        return f"{self.kernel} {self.kind}"
+
+    @property
+    def options(self) -> list[str]:
+        return ["--kernel", self.kernel, *KINDS[self.kind][0]]
+
+    @property
+    def is_part_of_all(self) -> bool:
+        return self.kernel in KINDS[self.kind][1]
+
+
+def one(kernel: str, kind: str) -> Guest:
+    return Guest(kernel, kind, ONLY_SOME.get((kernel, kind), ()))
+
+
+def every() -> list[Guest]:
+    return [one(kernel, kind) for kernel in KERNELS for kind in KINDS
+            if kernel in KINDS[kind][1]]
+
+
+def more() -> list[Guest]:
+    return [one(*pair) for pair in MORE]
+
+
+def of_kernel(kernel: str) -> list[Guest]:
+    return ([guest for guest in every() if guest.kernel == kernel]
+            or [guest for guest in more() if guest.kernel == kernel]
+            or [one(kernel, kind) for kind in FOR_ANY_KERNEL])
+
+
+def default(with_debug: bool) -> list[Guest]:
+    """The long ones come first, so that neither core ends up waiting."""
+    counted, coarse, *short = of_kernel(MAIN_KERNEL)
+    return [*(one(*pair) for pair in IF_DEBUG_IS_BUILT if with_debug),
+            counted, coarse,
+            *(Guest(*pair, VERSION_SENSITIVE) for pair in FOR_VERSIONS), *short]
