@@ -52,7 +52,7 @@ topology_test = _register("sockets", "nodes")
 pmu_test = _register("pmu")
 # It has other tracing tools, and tmux.
 tools_test = _register("tools")
-# Each of these has a guest of its own; selftests/run says on which kernels.
+# Each of these has a guest of its own; runner/plan.py says on which kernels.
 torture_test = _register("torture")
 rounds_test = _register("rounds")
 lockdown_test = _register("lockdown")
