@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """The parts of selftests/run."""
 
-from pathlib import Path
+from guest.host import CHECKOUT
 
-SELFTESTS = Path(__file__).resolve().parents[1]
-CHECKOUT = SELFTESTS.parent
+SELFTESTS = CHECKOUT / "selftests"

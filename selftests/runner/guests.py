@@ -6,7 +6,10 @@ import subprocess
 import time
 from argparse import Namespace
 
-from . import CHECKOUT, SELFTESTS
+from guest.host import CHECKOUT
+from guest.verdict import EMULATOR_FAILED
+
+from . import SELFTESTS
 from .plan import Guest
 from .tally import Tally, gist, say
 
@@ -14,7 +17,6 @@ from .tally import Tally, gist, say
 BOOT_TIMEOUT_S = 300
 IDLE_TIMEOUT_S = 600
 MOST_BOOTS = 3
-EMULATOR_FAILED = 122  # a status of scripts/vm
 RESULT = re.compile(r"(not )?ok \d+ (.*?)(?: # SKIP (.*))?")
 
 

@@ -9,11 +9,12 @@ import time
 from pathlib import Path
 from xml.etree import ElementTree
 
-from . import CHECKOUT, SELFTESTS
+from guest.host import CHECKOUT, CPUS, JOBS
+
+from . import SELFTESTS
 from .tally import Tally, gist, say
 
 LABEL = "host"
-CPUS = len(os.sched_getaffinity(0))
 # A test that takes this long has its stack printed.
 SUSPICIOUS_S = 600
 
@@ -30,7 +31,7 @@ def _relay(command: list[str | Path], **variables: str) -> int:
 
 
 def _build(out: Path) -> int:
-    make = ["make", "-s", f"-j{CPUS}", "-C"]
+    make = ["make", "-s", JOBS, "-C"]
     return (_relay([*make, CHECKOUT / "userspace", "SANITIZE=1",
                     f"OBJ={out}/command", f"OUT={out}"])
             or _relay([*make, SELFTESTS / "host/engine", f"OUT={out}/engine"]))

@@ -86,8 +86,8 @@ def one(kernel: str, kind: str) -> Guest:
 
 
 def every() -> list[Guest]:
-    return [one(kernel, kind) for kernel in KERNELS for kind in KINDS
-            if kernel in KINDS[kind][1]]
+    guests = (one(kernel, kind) for kernel in KERNELS for kind in KINDS)
+    return [guest for guest in guests if guest.is_part_of_all]
 
 
 def more() -> list[Guest]:
