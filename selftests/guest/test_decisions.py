@@ -16,7 +16,8 @@ from test_conditions import SCHED, report_text, slice_file
 from test_tracefs import nanoseconds, row
 
 ONE_CPU = os.environ.get("SCHEDFLOW_BIN", ".") + "/one_cpu.bpf.o"
-# The first of these that a move's stack has tells its reason.
+# The innermost of these on a move's stack tells its reason. Further out is what
+# an interrupt has come upon.
 SIGNS = {"realtime": "(push|pull)_rt_task|balance_rt", "wake": "try_to_wake_up",
          "active": "active_load_balance_cpu_stop",
          "affinity": "migration_cpu_stop|set_cpus_allowed",
@@ -112,7 +113,8 @@ def delayed_dequeue_moves_a_sleeper_for_nobody():
 def reasons_on_the_kernels_stacks():
     stacks = (TRACING / "trace").read_text().split("<stack trace>")[1:]
     return collections.Counter(
-        next(reason for reason, sign in SIGNS.items() if re.search(sign, stack))
+        next(reason for frame in re.findall(r"=> (.*)", stack)
+             for reason, sign in SIGNS.items() if re.search(sign, frame))
         for stack in stacks)
 
 
@@ -139,7 +141,7 @@ def each_balancer():
             truth = reasons_on_the_kernels_stacks()
             note(f"by stack: {dict(truth)}")
             # Two moves in one wait are one migration, or none.
-            assert not counts - truth
+            assert not counts - truth, (counts, truth)
             assert counts.total() >= truth.total() * 2 / 3
             if truth[reason]:
                 break
