@@ -3,18 +3,18 @@ obj-m := schedflow.o
 
 # What runs inside the probes.
 hot-y := hooks/sched.o hooks/irq.o hooks/identity.o hooks/decisions.o \
-	 hooks/throttle.o \
+	 hooks/throttle.o hooks/limits.o hooks/arrival.o hooks/filter.o \
 	 flow/state.o flow/flow.o flow/culprit.o flow/origin.o flow/role.o \
 	 flow/sample.o flow/task.o flow/probe.o flow/throttle.o flow/worst.o \
-	 flow/migration.o flow/decisions.o flow/rules.o flow/counts.o \
+	 flow/migration.o flow/decisions.o flow/rules.o flow/counts.o flow/fold.o \
 	 agg/names.o agg/rows.o \
 	 unwind/request.o unwind/store.o unwind/user.o unwind/walk.o \
 	 unwind/mappings.o unwind/sframe.o
 hot-$(CONFIG_UNWINDER_ORC) += unwind/kernel_memo.o
 hot-$(CONFIG_PERF_EVENTS) += pmu/profile.o pmu/counters.o pmu/events.o pmu/hotplug.o
 
-cold-y := main.o session.o options.o error.o \
-	  compat/unexported.o hooks/probes.o hooks/filter.o \
+cold-y := main.o session.o budget.o options.o error.o \
+	  compat/unexported.o hooks/probes.o \
 	  flow/engine.o agg/agg.o agg/snapshot.o agg/records.o \
 	  agg/paths.o agg/bands.o agg/slowest.o agg/decisions.o agg/backlog.o \
 	  tracefs/tree.o tracefs/control.o tracefs/binary.o tracefs/views.o \

@@ -2,14 +2,11 @@
 /* Parses and prints options. A bad value leaves the option as it was. */
 #include "options.h"
 
-/* A CPU brings its kernel threads, and needs a pool of rows. */
-void sf_options_init(struct sf_options *options, u32 nr_cpus)
+void sf_options_init(struct sf_options *options)
 {
-	u64 more_cpus = sf_less(nr_cpus, SF_FEW_CPUS);
-
 	memset(options, 0, sizeof(*options));
-	options->engine.memory = SZ_64M + min_t(u64, more_cpus, 4096) * SZ_2M;
-	options->engine.max_tasks = 8192 + more_cpus * 16;
+	options->engine.memory = SF_AUTO;
+	options->engine.max_tasks = SF_AUTO;
 	options->engine.culprit_min = 100000;
 	options->engine.long_wait = 1000000;
 	options->engine.stack_min = SF_NEVER;
@@ -142,6 +139,22 @@ static void show_threshold(const struct option *option, const void *field,
 		show_number(option, field, buf);
 }
 
+static bool parse_size(const struct option *option, void *field, char *text)
+{
+	if (strcasecmp(text, "auto"))
+		return parse_number(option, field, text);
+	*(u64 *)field = SF_AUTO;
+	return true;
+}
+
+static void show_size(const struct option *option, const void *field, char *buf)
+{
+	if (*(const u64 *)field == SF_AUTO)
+		strscpy(buf, "auto", SF_VALUE_SIZE);
+	else
+		show_number(option, field, buf);
+}
+
 static bool parse_text(const struct option *option, void *field, char *text)
 {
 	if (strlen(text) >= option->most)
@@ -159,6 +172,7 @@ static bool parse_rules(const struct option *option, void *field, char *text)
 {
 	struct sf_rules rules;
 
+	sf_rules_tidy(text);
 	return sf_rules_parse(&rules, text) && parse_text(option, field, text);
 }
 
@@ -264,19 +278,19 @@ static const struct option table[SF_NR_OPTIONS] = {
 	[SF_OPTION_LONG_WAIT] = { DURATION(long_wait) },
 	[SF_OPTION_MEMORY] = {
 		.name = "memory",
-		FIELD(number, engine.memory),
+		FIELD(size, engine.memory),
 		.units = size_units,
 		.least = SZ_2M,
 		.most = 16ULL * SZ_1G,
-		.expected = "a size from 2M to 16G",
+		.expected = "auto, or a size from 2M to 16G",
 	},
 	[SF_OPTION_MAX_TASKS] = {
 		.name = "max_tasks",
-		FIELD(number, engine.max_tasks),
+		FIELD(size, engine.max_tasks),
 		.units = no_units,
 		.least = 16,
-		.most = 1048576,
-		.expected = "a number from 16 to 1048576",
+		.most = SF_MOST_TASKS,
+		.expected = "auto, or a number from 16 to 1048576",
 	},
 	[SF_OPTION_STACKS] = {
 		.name = "stacks",
@@ -324,7 +338,7 @@ static const struct option table[SF_NR_OPTIONS] = {
 		.show = show_text,
 		.offset = offsetof(struct sf_options, roles),
 		.most = SF_VALUE_SIZE,
-		.expected = "up to 8 rules ROLE=NAME[@depth=N][@child=N-M/PERIOD][@tid=N], joined by commas",
+		.expected = "up to 8 rules ROLE=NAME[@depth=N][@child=N-M/PERIOD][@tid=N], joined by commas or line ends",
 	},
 	[SF_OPTION_COUNTERS] = {
 		.name = "counters",
@@ -363,6 +377,25 @@ int sf_option_set(struct sf_options *options, enum sf_option_id id, char *value,
 		return 0;
 	return sf_fail(error, -EINVAL, "bad %s \"%.64s\": give %s",
 		       option->name, value, option->expected);
+}
+
+/* As sf_option_set(), but a list keeps the items that it has. */
+int sf_option_extend(struct sf_options *options, enum sf_option_id id,
+		     char *value, struct sf_error *error)
+{
+	char *both;
+	int err;
+
+	if (id != SF_OPTION_PIDS && id != SF_OPTION_ROLES)
+		return sf_option_set(options, id, value, error);
+	both = kmalloc(SF_VALUE_SIZE + strlen(value) + 1, GFP_KERNEL);
+	if (!both)
+		return sf_no_memory(error);
+	sf_option_show(options, id, both);
+	sprintf(both + strlen(both), "\n%s", value);
+	err = sf_option_set(options, id, both, error);
+	kfree(both);
+	return err;
 }
 
 /* Takes NAME=VALUE, and changes it in place. */

@@ -15,6 +15,10 @@ enum sf_group {
 };
 
 #define SF_MAX_PIDS 32
+#define SF_MOST_TASKS 1048576
+
+/* For memory and max_tasks: each start chooses one for the machine. */
+#define SF_AUTO 0
 
 /* Any option's value fits, with its terminator. */
 #define SF_VALUE_SIZE 512
@@ -63,10 +67,17 @@ enum sf_option_id {
 	SF_NR_OPTIONS
 };
 
-void sf_options_init(struct sf_options *options, u32 nr_cpus);
+static inline bool sf_takes_samples(const struct sf_options *options)
+{
+	return options->profile || options->sample[0];
+}
+
+void sf_options_init(struct sf_options *options);
 const char *sf_option_name(enum sf_option_id id);
 int sf_option_set(struct sf_options *options, enum sf_option_id id, char *value,
 		  struct sf_error *error);
+int sf_option_extend(struct sf_options *options, enum sf_option_id id,
+		     char *value, struct sf_error *error);
 int sf_option_assign(struct sf_options *options, char *assignment,
 		     struct sf_error *error);
 void sf_option_show(const struct sf_options *options, enum sf_option_id id,

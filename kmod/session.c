@@ -7,15 +7,12 @@
 #include <linux/mutex.h>
 #include <linux/topology.h>
 
-#include "compat/unexported.h"
+#include "budget.h"
 #include "hooks/hooks.h"
 #include "pmu/counters.h"
 #include "pmu/profile.h"
 #include "session.h"
 #include "unwind/unwinder.h"
-
-/* With stacks, one part in this many of the budget is theirs. */
-#define STACKS_PART 4
 
 struct sf_session {
 	struct sf_tracer tracer;
@@ -50,49 +47,6 @@ static void free_session(struct sf_session *old)
 	vfree(old);
 }
 
-static bool takes_samples(const struct sf_options *options)
-{
-	return options->profile || options->sample[0];
-}
-
-static size_t stacks_memory(const struct sf_options *options)
-{
-	if (options->engine.stack_min == SF_NEVER && !takes_samples(options))
-		return 0;
-	return max_t(size_t, options->engine.memory / STACKS_PART,
-		     sf_unwinder_least_memory(options->engine.max_tasks));
-}
-
-static int check_options(const struct sf_options *options,
-			 struct sf_error *error)
-{
-	const struct sf_engine_config *config = &options->engine;
-	size_t least = sf_engine_least_memory(config->max_tasks, nr_cpu_ids);
-	size_t most = totalram_pages() / 2 * PAGE_SIZE;
-
-	if (stacks_memory(options)) {
-		if (sf_why_no_stacks())
-			return sf_fail(error, -EOPNOTSUPP,
-				       "this kernel cannot take stacks: %s",
-				       sf_why_no_stacks());
-		least += max(least / (STACKS_PART - 1),
-			     sf_unwinder_least_memory(config->max_tasks));
-		least = round_up(least + 1, SZ_1M);
-	}
-	if (config->memory < least)
-		return sf_fail(
-			error, -EINVAL,
-			"%llu tasks on %u CPUs need memory of at least %zuM: raise memory or lower max_tasks",
-			config->max_tasks, nr_cpu_ids, least / SZ_1M);
-	/* vmalloc() would call the OOM killer sooner than fail. */
-	if (config->memory > most)
-		return sf_fail(
-			error, -ENOMEM,
-			"memory is over half of this machine's: lower it to at most %zuM",
-			most / SZ_1M);
-	return 0;
-}
-
 /* A CPU that is plugged in later gets no pool, and uses the shared rows. */
 static int init_engine(struct sf_engine *engine,
 		       const struct sf_engine_config *config)
@@ -124,7 +78,7 @@ static int open_events(struct sf_session *fresh, struct sf_error *error)
 	if (options->counters[0])
 		err = sf_counters_open(&fresh->tracer, options->counters,
 				       error);
-	if (!err && takes_samples(options))
+	if (!err && sf_takes_samples(options))
 		err = sf_profile_open(options, &fresh->profile_event, error);
 	return err;
 }
@@ -139,7 +93,7 @@ static int start_tracer(struct sf_session *fresh, struct sf_error *error)
 {
 	const struct sf_options *options = &fresh->options;
 	struct sf_engine_config config = options->engine;
-	size_t for_stacks = stacks_memory(options);
+	size_t for_stacks = sf_stacks_memory(options);
 	struct sf_tracer *tracer = &fresh->tracer;
 
 	config.memory -= for_stacks;
@@ -153,7 +107,7 @@ static int start_tracer(struct sf_session *fresh, struct sf_error *error)
 			return sf_no_memory(error);
 	}
 
-	if (takes_samples(options))
+	if (sf_takes_samples(options))
 		sf_profile_begin(tracer);
 	return sf_hooks_start(tracer, error);
 }
@@ -163,14 +117,15 @@ static int start(const struct sf_options *options, struct sf_error *error)
 	struct sf_session *fresh;
 	int err;
 
-	err = check_options(options, error);
-	if (err)
-		return err;
 	fresh = vzalloc(sizeof(*fresh));
 	if (!fresh)
 		return sf_no_memory(error);
 	fresh->options = *options;
 	err = sf_filter_init(&fresh->tracer.filter, options, error);
+	if (!err)
+		err = sf_budget_settle(&fresh->options,
+				       sf_filter_count(&fresh->tracer.filter),
+				       error);
 	if (!err)
 		err = open_events(fresh, error);
 	if (err)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 # Lowest first. A part may include its own layer, and those before it.
 LAYERS = {
     "kmod": ["include", "compat", "error", "agg", "flow", "options", "unwind",
-             "hooks pmu", "session", "tracefs", "main"],
+             "hooks pmu", "budget", "session", "tracefs", "main"],
     "userspace": ["util", "commands", "recording", "kernel", "counters",
                   "names", "sframe", "report", "compare", "page", "export",
                   "record", "top", "check", "bench", "main"],
@@ -52,8 +52,8 @@ def faults(name: str, lines: list[str]) -> Iterator[str]:
     is_command = any(line.startswith("const struct command ") for line in lines)
     for number, line in enumerate(lines, start=1):
         fault = ""
-        if VERSION_TEST.search(line) and not name.startswith("kmod/compat/"):
-            fault = "version tests belong in kmod/compat/"
+        if VERSION_TEST.search(line):
+            fault = "ask the compiler instead, in kmod/compat/trials.c"
         elif PORTABLE.match(name) and LINUX.search(line):
             fault = "this file may know no more of Linux than compat/base.h"
         elif (match := re.match(r'#include "(.*)"', line)) and (

@@ -55,6 +55,5 @@ void sf_snapshot_backlogs(struct sf_snapshot *snap)
 				    .chances = sums.count,
 			    },
 			    LEAST_UNPROMPTED);
-		cond_resched();
 	}
 }

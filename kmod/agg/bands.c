@@ -147,7 +147,6 @@ void sf_weigh_group(struct sf_merger *merger, struct sf_path_group *group)
 		seen += merger->sums.hist.buckets[i];
 		group->p50_ns = sf_hist_middle(i);
 	}
-	cond_resched();
 }
 
 /* Returns the number of samples in the tail, or 0 if it cannot be told. */
@@ -192,7 +191,7 @@ static void merge_parts(struct sf_merger *merger)
 
 	if (!merger->nr_parts)
 		return;
-	sort(parts, merger->nr_parts, sizeof(*parts), compare_notes, NULL);
+	sf_sort(parts, merger->nr_parts, sizeof(*parts), compare_notes);
 	for (i = 1; i < merger->nr_parts; i++) {
 		if (parts[i].note != parts[kept].note) {
 			parts[++kept] = parts[i];
@@ -214,7 +213,7 @@ static int keep_part(struct sf_merger *merger, const struct part *part)
 		merge_parts(merger);
 		room = max_t(size_t, merger->room_for_parts,
 			     2 * merger->nr_parts + 256);
-		parts = kvcalloc(room, sizeof(*part), GFP_KERNEL);
+		parts = sf_alloc_array(room, sizeof(*part));
 		if (!parts)
 			return -ENOMEM;
 		if (merger->nr_parts)

@@ -19,11 +19,9 @@ static void add_table(struct sf_snapshot *snap, enum sf_table_id table,
 
 	if (!records)
 		return;
-	for (row = snap->rows[table].first; row; row = row->next) {
+	for (row = snap->rows[table].first; row; row = row->next)
 		count += listing->fill(records + count * size, row);
-		cond_resched();
-	}
-	sort(records, count, size, listing->compare, NULL);
+	sf_sort(records, count, size, listing->compare);
 	for (i = 0; i < count; i++)
 		sf_records_copy(snap->list, type, records + i * size, size);
 	kvfree(records);

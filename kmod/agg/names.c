@@ -15,7 +15,8 @@ int sf_names_init(struct sf_names *names, u32 capacity)
 
 	names->mask = 2 * capacity - 1;
 	names->index = vzalloc(2 * capacity * sizeof(u32));
-	if (!names->index ||
+	names->bearers = vzalloc(capacity * sizeof(*names->bearers));
+	if (!names->index || !names->bearers ||
 	    sf_arena_init(&names->text, (size_t)capacity * SF_NAME_SIZE,
 			  NUMA_NO_NODE))
 		return -ENOMEM;
@@ -29,6 +30,7 @@ int sf_names_init(struct sf_names *names, u32 capacity)
 void sf_names_free(struct sf_names *names)
 {
 	sf_arena_free(&names->text);
+	vfree(names->bearers);
 	vfree(names->index);
 }
 

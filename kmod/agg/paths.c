@@ -95,7 +95,7 @@ static size_t group_paths(struct sf_turned_path *paths, size_t count,
 {
 	size_t i, nr_groups = 0;
 
-	sort(paths, count, sizeof(*paths), compare_paths, NULL);
+	sf_sort(paths, count, sizeof(*paths), compare_paths);
 	for (i = 0; i < count; i++) {
 		if (!i || compare_paths(&paths[i - 1], &paths[i]))
 			groups[nr_groups++].paths = &paths[i];
@@ -110,9 +110,9 @@ void sf_snapshot_paths(struct sf_snapshot *snap)
 	const struct sf_agg *agg = snap->agg;
 	struct sf_records *list = snap->list;
 	struct sf_turned_path *paths =
-		kvcalloc(rows->count, sizeof(*paths), GFP_KERNEL);
+		sf_alloc_array(rows->count, sizeof(*paths));
 	struct sf_path_group *groups =
-		kvcalloc(rows->count, sizeof(*groups), GFP_KERNEL);
+		sf_alloc_array(rows->count, sizeof(*groups));
 	struct sf_merger *merger = sf_merger_create(&snap->named);
 	struct sf_slowest *slowest = sf_slowest_create();
 	const struct sf_row *row;
@@ -123,14 +123,16 @@ void sf_snapshot_paths(struct sf_snapshot *snap)
 		goto out;
 	}
 
-	for (row = rows->first; row; row = row->next)
+	for (row = rows->first; row; row = row->next) {
 		decode_path(agg, row, &paths[i++]);
+		sf_give_way();
+	}
 	nr_groups = group_paths(paths, rows->count, groups);
 
 	/* Merged twice, so that only one path's sums are held at a time. */
 	for (i = 0; i < nr_groups; i++)
 		sf_weigh_group(merger, &groups[i]);
-	sort(groups, nr_groups, sizeof(*groups), compare_ranks, NULL);
+	sf_sort(groups, nr_groups, sizeof(*groups), compare_ranks);
 	for (i = 0; i < nr_groups; i++) {
 		sf_add_group(list, merger, &groups[i],
 			     first_edge_count(agg, groups[i].paths));

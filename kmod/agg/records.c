@@ -1,16 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "agg/records.h"
 
+/* Of memory that is cleared or copied without giving way. */
+#define PIECE SZ_16K
+
+void *sf_alloc_array(size_t count, size_t size)
+{
+	size_t at, total;
+	void *array;
+
+	if (check_mul_overflow(count, size, &total) || total > INT_MAX)
+		return NULL;
+	array = kvmalloc(total, GFP_KERNEL);
+	for (at = 0; array && at < total; at += PIECE) {
+		memset(array + at, 0, min_t(size_t, total - at, PIECE));
+		sf_give_way();
+	}
+	return array;
+}
+
 static int grow(struct sf_records *list, size_t needed)
 {
-	size_t capacity = max_t(size_t, SZ_16K, needed + needed / 2);
-	void *data = capacity <= INT_MAX ? kvzalloc(capacity, GFP_KERNEL) :
-					   NULL;
+	size_t at, capacity = max_t(size_t, SZ_16K, needed + needed / 2);
+	void *data = sf_alloc_array(capacity, 1);
 
 	if (!data)
 		return -ENOMEM;
-	if (list->size)
-		memcpy(data, list->data, list->size);
+	for (at = 0; at < list->size; at += PIECE) {
+		memcpy(data + at, list->data + at,
+		       min_t(size_t, list->size - at, PIECE));
+		sf_give_way();
+	}
 	kvfree(list->data);
 	list->data = data;
 	list->capacity = capacity;
@@ -23,6 +43,7 @@ void *sf_records_append(struct sf_records *list, enum sf_record_type type,
 {
 	struct sf_record *record;
 
+	sf_give_way();
 	size = round_up(size, sizeof(u64));
 	if (!list->err && list->size + size > list->capacity)
 		list->err = grow(list, list->size + size);
@@ -97,4 +118,17 @@ void sf_records_end(struct sf_records *list)
 void sf_records_free(struct sf_records *list)
 {
 	kvfree(list->data);
+}
+
+static int compare_and_give_way(const void *a, const void *b, const void *data)
+{
+	const cmp_func_t *compare = data;
+
+	sf_give_way();
+	return (*compare)(a, b);
+}
+
+void sf_sort(void *array, size_t count, size_t size, cmp_func_t compare)
+{
+	sort_r(array, count, size, compare_and_give_way, NULL, &compare);
 }

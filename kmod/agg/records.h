@@ -34,7 +34,11 @@ static inline const void *sf_record_next(const struct sf_record *record)
 	return (const void *)record + record->size;
 }
 
-/* For sort(): puts the larger first. */
+/* As kvcalloc() and sort(), but these let other tasks in. */
+void *sf_alloc_array(size_t count, size_t size);
+void sf_sort(void *array, size_t count, size_t size, cmp_func_t compare);
+
+/* For sf_sort(): puts the larger first. */
 static inline int sf_descending(u64 a, u64 b)
 {
 	return (a < b) - (a > b);

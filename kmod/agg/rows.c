@@ -316,7 +316,7 @@ u64 sf_prefix_key(const struct sf_agg *agg, u32 id)
 	return base[id - 1].key;
 }
 
-/* Takes no lock: while tracing runs, it may see a sample half added. */
+/* May sleep. Takes no lock: while tracing runs, it may see a sample half added. */
 void sf_row_add_up(const struct sf_row *shared, size_t offset, void *sums,
 		   size_t size)
 {
@@ -329,5 +329,6 @@ void sf_row_add_up(const struct sf_row *shared, size_t offset, void *sums,
 
 		for (i = 0; i < size / sizeof(u64); i++)
 			to[i] += READ_ONCE(from[i]);
+		sf_give_way();
 	}
 }

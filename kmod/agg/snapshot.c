@@ -4,7 +4,7 @@
 
 void *sf_scratch(struct sf_snapshot *snap, size_t count, size_t size)
 {
-	void *array = kvcalloc(count + 1, size, GFP_KERNEL);
+	void *array = sf_alloc_array(count + 1, size);
 
 	if (!array)
 		snap->list->err = -ENOMEM;
@@ -38,6 +38,7 @@ static void add_names(struct sf_snapshot *snap)
 		if (sf_names_find(names, record.name) != record.role)
 			continue;
 		snap->named.roles[record.role] = true;
+		record.flags = sf_name_flags(names, record.role);
 		sf_records_add(snap->list, SF_RECORD_NAME, &record);
 	}
 }
@@ -141,12 +142,11 @@ static void add_roles(struct sf_snapshot *snap, sf_open_time_fn *add_open_time,
 		roles[count] = roles[id];
 		roles[count++].role = id;
 	}
-	sort(roles, count, sizeof(*roles), compare_roles, NULL);
+	sf_sort(roles, count, sizeof(*roles), compare_roles);
 
 	for (record = roles; record < roles + count; record++) {
 		sf_records_add(snap->list, SF_RECORD_ROLE, record);
 		add_role_details(snap, record->role);
-		cond_resched();
 	}
 	kvfree(roles);
 }
@@ -198,9 +198,8 @@ static void add_edges(struct sf_snapshot *snap)
 			.waking_ns = sums.waking_ns,
 			.queue_ns = sums.queue_ns,
 		};
-		cond_resched();
 	}
-	sort(edges, count, sizeof(*edges), compare_edges, NULL);
+	sf_sort(edges, count, sizeof(*edges), compare_edges);
 	for (i = 0; i < count; i++)
 		add_edge(snap, &edges[i]);
 	kvfree(edges);
@@ -251,14 +250,13 @@ static void add_culprits(struct sf_snapshot *snap)
 		culprits[count].culprit = sf_key_second(row->key);
 		sf_add_up(row, struct sf_culprit_row, wait_ns,
 			  &culprits[count].wait_ns);
-		cond_resched();
 	}
 	for (row = roles->first; row; row = row->next) {
 		find_short_waits(row, &culprits[count++]);
 		find_other_waits(row, &culprits[count++]);
 	}
 
-	sort(culprits, count, sizeof(*culprits), compare_culprits, NULL);
+	sf_sort(culprits, count, sizeof(*culprits), compare_culprits);
 	for (i = 0; i < count && sf_culprit_ns(&culprits[i]); i++)
 		sf_records_add(snap->list, SF_RECORD_CULPRIT, &culprits[i]);
 	kvfree(culprits);

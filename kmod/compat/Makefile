@@ -1,13 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0
-# Fields come and go with backports, so the header is asked rather than the
-# version. has-field(HEADER, PATTERN, NAME) defines SF_HAS_NAME.
-has-field = $(if $(shell grep -E '$(2);' $(srctree)/include/linux/$(1) \
-	2>/dev/null),-DSF_HAS_$(3))
+# Fields and functions come and go with backports, so the compiler is asked
+# rather than the version. One run answers for all of trials.c: a trial that no
+# error names has compiled. It runs at each build, since the tree may have changed.
+trials := $(src)/kmod/compat/trials.c
 
-ccflags-y += \
-	$(call has-field,sched.h,[[:space:]]sched_delayed,DELAYED_DEQUEUE) \
-	$(call has-field,sched.h,u64[[:space:]]+slice,EEVDF) \
-	$(call has-field,sched.h,load_weight[[:space:]]+h_load,H_LOAD) \
-	$(call has-field,sched.h,bool[[:space:]]+throttled,TASK_THROTTLE) \
-	$(call has-field,../trace/events/sched.h,=[[:space:]]+group_dead,EXIT_GROUP_DEAD) \
-	$(call has-field,mm_types.h,seqcount_t[[:space:]]+mm_lock_seq,MM_SEQCOUNT)
+filechk_trials = \
+	errors=$$($(CC) $(filter-out -Wp$(comma)-M%,$(c_flags)) -w \
+		-fsyntax-only $(trials) 2>&1) || true; \
+	for name in $$(sed -n 's/^.line 1 "\(.*\)"$$/\1/p' $(trials)); do \
+		case "$$errors" in \
+		*"$$name:"*) ;; \
+		*) printf '\043define %s\n' $$name ;; \
+		esac; \
+	done
+
+$(obj)/sf_trials.h: FORCE
+	$(call filechk,trials)
+
+$(addprefix $(obj)/,$(schedflow-y)): $(obj)/sf_trials.h
+ccflags-y += -I$(obj)
+clean-files += sf_trials.h

@@ -36,4 +36,17 @@
 #error "schedflow needs trace events: set CONFIG_FTRACE and CONFIG_KPROBE_EVENTS"
 #endif
 
+/*
+ * For long work beside a running workload. Under lazy preemption cond_resched()
+ * does nothing, and a task that has been woken would wait for the next tick.
+ */
+static inline void sf_give_way(void)
+{
+#ifdef _TIF_NEED_RESCHED_LAZY
+	if (read_thread_flags() & _TIF_NEED_RESCHED_LAZY)
+		schedule();
+#endif
+	cond_resched();
+}
+
 #endif /* _SCHEDFLOW_COMPAT_BASE_H */

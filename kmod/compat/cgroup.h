@@ -16,7 +16,7 @@
 #define sf_cgroup_of task_dfl_cgroup
 #define sf_cgroup_id cgroup_id
 #define sf_cgroup_parent cgroup_parent
-#define sf_cgroup_is_under cgroup_is_descendant
+#define sf_cgroup_level(cgroup) ((cgroup)->level)
 
 /*
  * cgroup_name() takes a lock that a probe must not. cgroup2 refuses renames,
@@ -36,7 +36,7 @@ struct cgroup;
 #define sf_cgroup_of(task) ((void)(task), NULL)
 #define sf_cgroup_id(cgroup) ((void)(cgroup), 0ULL)
 #define sf_cgroup_parent(cgroup) ((void)(cgroup), NULL)
-#define sf_cgroup_is_under(cgroup, top) ((void)(cgroup), (void)(top), false)
+#define sf_cgroup_level(cgroup) ((void)(cgroup), 0)
 #define sf_cgroup_name(cgroup) ((void)(cgroup), "")
 
 #endif /* CONFIG_CGROUPS */

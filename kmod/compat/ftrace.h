@@ -4,7 +4,8 @@
 #define _SCHEDFLOW_COMPAT_FTRACE_H
 
 #include <linux/ftrace.h>
-#include <linux/version.h>
+
+#include "sf_trials.h"
 
 #if defined(CONFIG_DYNAMIC_FTRACE_WITH_REGS)
 #define SF_HAS_FUNCTION_HOOKS
@@ -17,7 +18,7 @@ static __always_inline void *sf_first_argument(struct ftrace_regs *fregs)
 	return regs ? (void *)regs_get_kernel_argument(regs, 0) : NULL;
 }
 #elif defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS) && \
-	LINUX_VERSION_CODE >= KERNEL_VERSION(6, 2, 0)
+	defined(SF_HAS_FTRACE_ARGUMENTS)
 #define SF_HAS_FUNCTION_HOOKS
 #define SF_FTRACE_ARGUMENTS 0
 

@@ -5,6 +5,8 @@
 
 #include <linux/sched.h>
 
+#include "sf_trials.h"
+
 /* A nice-0 task's weight, at the resolution of a 64-bit kernel. */
 #define SF_NICE_0_SHIFT (2 * SCHED_FIXEDPOINT_SHIFT)
 
@@ -46,21 +48,38 @@ static inline bool sf_resched_is_due(struct task_struct *p)
 #endif
 }
 
-/* @p is runnable, and its runqueue is locked. */
-static inline bool sf_runs_under_sched_ext(const struct task_struct *p)
+/*
+ * Whether @p is in the class of sched_ext. That also holds while it is moved,
+ * unlike being queued; and sticky_cpu is set too late for us before 7.1.
+ */
+static inline bool sf_belongs_to_sched_ext(const struct task_struct *p)
 {
 #ifdef CONFIG_SCHED_CLASS_EXT
-	return p->scx.flags & SCX_TASK_QUEUED;
+	/* Newer kernels define the states as they lie in the flags. */
+	u32 enabled = (u32)SCX_TASK_ENABLED & SCX_TASK_STATE_MASK ?:
+			      (u32)SCX_TASK_ENABLED << SCX_TASK_STATE_SHIFT;
+
+	return (p->scx.flags & SCX_TASK_STATE_MASK) == enabled;
 #else
 	return false;
 #endif
 }
 
-/* sched_ext is moving @p to the CPU that has taken it from a queue. */
-static inline bool sf_is_being_dispatched(const struct task_struct *p)
+/* Core scheduling keeps @p from sharing a core with tasks of another cookie. */
+static inline bool sf_has_core_cookie(const struct task_struct *p)
 {
-#ifdef CONFIG_SCHED_CLASS_EXT
-	return p->scx.sticky_cpu >= 0;
+#ifdef CONFIG_SCHED_CORE
+	return READ_ONCE(p->core_cookie);
+#else
+	return false;
+#endif
+}
+
+/* @p is of a low class, but was picked ahead of real-time tasks. */
+static inline bool sf_runs_on_dl_server(const struct task_struct *p)
+{
+#ifdef SF_HAS_DL_SERVER
+	return READ_ONCE(p->dl_server);
 #else
 	return false;
 #endif
@@ -75,7 +94,8 @@ static inline bool sf_is_being_dispatched(const struct task_struct *p)
 
 static inline bool sf_is_parked(const struct task_struct *p)
 {
-	return READ_ONCE(p->throttled);
+	/* In 6.18 the flag can stay set in a task that leaves the fair class. */
+	return READ_ONCE(p->throttled) && !sf_belongs_to_sched_ext(p);
 }
 #else
 #define SF_THROTTLED_TASKS_PARK false

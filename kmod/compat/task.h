@@ -9,6 +9,8 @@
 #include <asm/syscall.h>
 #include <asm/unistd.h>
 
+#include "sf_trials.h"
+
 #if !defined(CONFIG_X86_64) && !defined(CONFIG_ARM64)
 #error "schedflow supports x86-64 and arm64"
 #endif

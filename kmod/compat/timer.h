@@ -16,4 +16,10 @@ typedef void (*sf_expire_by_value_t)(void *, struct hrtimer *, ktime_t);
 			: (ktime_t)0, default                            \
 			: (ktime_t *)NULL))
 
+/* Newer kernels hide the field from sparse. */
+static __always_inline unsigned long sf_hrtimer_function(struct hrtimer *timer)
+{
+	return (unsigned long)ACCESS_PRIVATE(timer, function);
+}
+
 #endif /* _SCHEDFLOW_COMPAT_TIMER_H */

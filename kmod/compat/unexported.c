@@ -17,9 +17,9 @@
 #include <linux/stacktrace.h>
 #include <linux/static_call.h>
 #include <linux/tracefs.h>
-#include <linux/version.h>
 
 #include "compat/unexported.h"
+#include "sf_trials.h"
 
 #ifdef CONFIG_LTO_CLANG
 #error "schedflow does not support Clang LTO, which may change how unexported functions are called"
@@ -39,10 +39,9 @@ DEFINE_STATIC_CALL_NULL(sf_call_stack_trace_save_regs, stack_trace_save_regs);
  * Under KASAN, task_work_add() records a stack. Before 6.14 that could allocate,
  * which a probe must not; 6.12 brought a flag against it.
  */
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 14, 0) || \
-	!defined(CONFIG_KASAN_GENERIC)
+#if !defined(CONFIG_KASAN_GENERIC) || !defined(SF_HAS_ALLOCATING_KASAN)
 #define TASK_WORK_MODE TWA_RESUME
-#elif LINUX_VERSION_CODE >= KERNEL_VERSION(6, 12, 0)
+#elif defined(SF_HAS_TASK_WORK_NO_ALLOC)
 #define TASK_WORK_MODE (TWA_RESUME | TWAF_NO_ALLOC)
 #else
 #define TASK_WORK_MODE TWA_RESUME

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What differs, by version, in reading a process. */
+/* What differs, kernel by kernel, in reading a process. */
 #ifndef _SCHEDFLOW_COMPAT_USER_H
 #define _SCHEDFLOW_COMPAT_USER_H
 
 #include <linux/fs.h>
 #include <linux/mm.h>
-#include <linux/version.h>
+
+#include "sf_trials.h"
 
 static inline bool sf_vma_is_vdso(const struct vm_area_struct *vma)
 {
@@ -28,13 +29,17 @@ static inline u32 sf_mm_version(const struct mm_struct *mm)
 #endif
 }
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 7, 0)
-/* The accessor came in 6.6. A mapping on overlayfs has the overlay's path. */
-#define sf_inode_ctime(inode) ((inode)->i_ctime)
-#define sf_file_user_path(file) (&(file)->f_path)
-#else
+#ifdef SF_HAS_CTIME_ACCESSOR
 #define sf_inode_ctime inode_get_ctime
+#else
+#define sf_inode_ctime(inode) ((inode)->i_ctime)
+#endif
+
+#ifdef SF_HAS_FILE_USER_PATH
 #define sf_file_user_path file_user_path
+#else
+/* There, a mapping on overlayfs has the overlay's path. */
+#define sf_file_user_path(file) (&(file)->f_path)
 #endif
 
 #endif /* _SCHEDFLOW_COMPAT_USER_H */

@@ -111,17 +111,17 @@ static void time_preemptions(struct sf_cpu *cpu, struct sf_task *prev,
 
 static void publish_idle(struct sf_idle *idle, u64 from, u64 to)
 {
-	/* Pairs with idle_within(): the start is 0 while the end changes. */
+	/* Pairs with narrow_to_idle(): the start is 0 while the end changes. */
 	WRITE_ONCE(idle->from, 0);
 	smp_wmb(); /* as above */
 	WRITE_ONCE(idle->to, to);
 	smp_store_release(&idle->from, from); /* as above */
 }
 
-/* @cpu has not switched since tracing started, and runs @task. */
+/* @cpu runs @task, and may not switch for a long time. */
 void sf_decisions_start(struct sf_cpu *cpu, const struct sf_task *task, u64 now)
 {
-	if (task->role == SF_ROLE_IDLE && !cpu->switched_at)
+	if (task->role == SF_ROLE_IDLE && !cpu->idle.from)
 		publish_idle(&cpu->idle, now, U64_MAX);
 }
 
@@ -142,8 +142,8 @@ void sf_decisions_switch(struct sf_cpu *cpu, struct sf_task *prev,
 	cpu->switched_at = now;
 }
 
-/* May be called from any CPU, and gives 0 rather than wait for the writer. */
-static u64 idle_within(const struct sf_idle *idle, u64 start, u64 end)
+/* May be called from any CPU, and empties @span rather than wait for the writer. */
+static void narrow_to_idle(struct sf_span *span, const struct sf_idle *idle)
 {
 	/* Pairs with publish_idle(). */
 	u64 from = smp_load_acquire(&idle->from);
@@ -151,8 +151,23 @@ static u64 idle_within(const struct sf_idle *idle, u64 start, u64 end)
 
 	smp_rmb(); /* as above */
 	if (!from || from != READ_ONCE(idle->from))
-		return 0;
-	return sf_less(min(to, end), max(from, start));
+		to = 0;
+	span->from = max(span->from, from);
+	span->to = min(span->to, to);
+}
+
+/* Core scheduling can force a CPU to idle beside a busy sibling. */
+static u64 free_within(const struct sf_engine *engine, u32 id,
+		       struct sf_span span)
+{
+	const unsigned long *siblings = sf_siblings(id);
+	u32 sibling;
+
+	narrow_to_idle(&span, &engine->cpus[id]->idle);
+	if (READ_ONCE(engine->has_core_cookies))
+		for_each_set_bit(sibling, siblings, engine->nr_cpus)
+			narrow_to_idle(&span, &engine->cpus[sibling]->idle);
+	return sf_less(span.to, span.from);
 }
 
 /*
@@ -169,6 +184,7 @@ void sf_find_waste(struct sf_cpu *cpu, const struct sf_task *task,
 	u64 most_ns = 0;
 
 	for (visits = 0; visits < MAX_CPUS_VISITED; visits++, id++) {
+		struct sf_span wait = { task->since, now };
 		u64 ns;
 
 		id = find_next_bit(allowed, engine->nr_cpus, id);
@@ -181,9 +197,9 @@ void sf_find_waste(struct sf_cpu *cpu, const struct sf_task *task,
 		if (!engine->cpus[id])
 			continue;
 		/* Once the task is queued there, its own CPU is just waking up. */
-		ns = idle_within(&engine->cpus[id]->idle, task->since,
-				 id == cpu->id ? min(task->moved_at, now) :
-						 now);
+		if (id == cpu->id)
+			wait.to = min(task->moved_at, now);
+		ns = free_within(engine, id, wait);
 		if (ns > most_ns) {
 			most_ns = ns;
 			best = id;

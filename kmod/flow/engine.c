@@ -6,6 +6,13 @@
 /* One part in this many of the budget is left for taking snapshots. */
 #define SNAPSHOT_PART 8
 
+#define USUAL_TASKS 8192
+
+/* For each CPU beyond SF_FEW_CPUS. The memory is for a pool and kernel threads. */
+#define TASKS_PER_CPU 128
+#define MEMORY_PER_CPU SZ_2M
+#define THREADS_PER_CPU 16
+
 /* A queue that is throttled has tasks, but they come and go. */
 static size_t nr_throttles(u32 max_tasks)
 {
@@ -26,6 +33,29 @@ size_t sf_engine_least_memory(u32 max_tasks, u32 nr_cpus)
 		fixed_memory(max_tasks, nr_cpus) + sf_agg_least_memory(nr_cpus);
 
 	return round_up(needed + needed / (SNAPSHOT_PART - 1) + 1, SZ_1M);
+}
+
+static u32 more_cpus(u32 nr_cpus)
+{
+	return min_t(u32, sf_less(nr_cpus, SF_FEW_CPUS), 4096);
+}
+
+/* A larger task table leaves the other tables their usual size. */
+size_t sf_engine_usual_memory(u32 max_tasks, u32 nr_cpus)
+{
+	u32 included = USUAL_TASKS + more_cpus(nr_cpus) * THREADS_PER_CPU;
+
+	return SZ_64M + (size_t)more_cpus(nr_cpus) * MEMORY_PER_CPU +
+	       sf_less(sf_engine_least_memory(max_tasks, nr_cpus),
+		       sf_engine_least_memory(included, nr_cpus));
+}
+
+/* @nr_traced tasks exist already. There is always room for many more. */
+u32 sf_engine_usual_tasks(u32 nr_traced, u32 nr_cpus)
+{
+	u32 usual = USUAL_TASKS + more_cpus(nr_cpus) * TASKS_PER_CPU;
+
+	return max_t(u32, usual, round_up(nr_traced + usual / 2, 128));
 }
 
 /*
@@ -62,15 +92,18 @@ int sf_engine_add_cpu(struct sf_engine *engine, u32 id, bool with_pool,
 		      int node)
 {
 	struct sf_cpu *cpu = kzalloc_node(sizeof(*cpu), GFP_KERNEL, node);
+	size_t i;
 
 	if (!cpu)
 		return -ENOMEM;
 	engine->cpus[id] = cpu;
 	cpu->engine = engine;
 	cpu->id = id;
-	sf_task_reset(&cpu->untracked, 0);
-	cpu->untracked.role = SF_ROLE_OTHER;
-	cpu->running = &cpu->untracked;
+	for (i = 0; i < ARRAY_SIZE(cpu->stand_ins); i++) {
+		sf_task_reset(&cpu->stand_ins[i], 0);
+		cpu->stand_ins[i].role = SF_ROLE_OTHER;
+	}
+	cpu->running = cpu->stand_ins;
 	return sf_agg_add_cpu(&engine->agg, &cpu->agg, with_pool, node);
 }
 
@@ -93,10 +126,13 @@ static void close_task(struct sf_engine *engine, struct sf_task *task, u64 now)
 
 	/* The row locks are never taken with interrupts on. */
 	local_irq_save(flags);
-	if (task->state == SF_RUN)
+	if (task->state == SF_RUN) {
 		sf_close_run(cpu, task, now);
-	else
+	} else {
+		sf_throttle_settle(cpu, task, &task->limits, true, now);
 		sf_close_wait(cpu, task, now);
+		cpu->held_back.ns = 0;
+	}
 	local_irq_restore(flags);
 	cond_resched();
 }
@@ -114,7 +150,10 @@ void sf_engine_stop_runs(struct sf_engine *engine, u64 now)
 	for (id = 0; id < engine->nr_cpus; id++) {
 		struct sf_cpu *cpu = engine->cpus[id];
 
-		if (cpu && cpu->nr_slices && cpu->running == &cpu->untracked)
+		if (!cpu)
+			continue;
+		sf_rt_throttle_update(&cpu->rt);
+		if (cpu->nr_slices && sf_is_stand_in(cpu->running))
 			sf_close_run(cpu, cpu->running, now);
 	}
 	sf_for_each_task(task, &engine->tasks)
@@ -122,14 +161,17 @@ void sf_engine_stop_runs(struct sf_engine *engine, u64 now)
 			close_task(engine, task, now);
 }
 
-/* Those that the caller has not closed with sf_close_wait() in between. */
+/*
+ * Those that the caller has not closed with sf_close_wait() in between. They may
+ * have exited or moved since the stop, so their limits are the last that we saw.
+ */
 void sf_engine_stop_waits(struct sf_engine *engine)
 {
 	struct sf_task *task;
 
 	sf_for_each_task(task, &engine->tasks) {
-		/* It has exited or moved, so its group is no longer known. */
-		if (task->traced && task->parked && sf_is_waiting(task))
+		if (task->traced && task->parked && sf_is_waiting(task) &&
+		    !task->limits.count && !task->limits.own_until)
 			sf_count(&engine->cpus[task->cpu]->agg,
 				 SF_COUNT_UNSEEN_THROTTLES);
 		if (task->state != SF_RUN)
@@ -202,6 +244,7 @@ static void add_open_time(void *data, struct sf_role_record *roles,
 
 		if (READ_ONCE(task->traced) && role && role < nr_roles)
 			add_open_interval(task, &roles[role], moment->now);
+		sf_give_way();
 	}
 }
 

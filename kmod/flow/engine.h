@@ -64,7 +64,7 @@ struct sf_long_waits {
 	u64 ns[SF_NR_STACK_KINDS];
 };
 
-/* A CPU's last idle stretch. Any CPU may read it; see idle_within(). */
+/* A CPU's last idle stretch. Any CPU may read it; see narrow_to_idle(). */
 struct sf_idle {
 	u64 from;
 	u64 to; /* U64_MAX while it lasts */
@@ -96,11 +96,13 @@ struct sf_cpu {
 	u32 waste_cursor;
 	struct sf_idle idle;
 
-	/* Stands for every task that the table has no room for. */
-	struct sf_task untracked;
+	struct sf_rt_throttle rt;
+
+	/* For tasks without room in the table: the running one, and any other. */
+	struct sf_task stand_ins[2];
 };
 
-/* Constant while tracing runs, but for @needs_detour, @throttles, @tasks and @agg. */
+/* Constant while tracing runs, up to @needs_detour. */
 struct sf_engine {
 	struct sf_cpu **cpus;
 	u32 nr_cpus;
@@ -112,6 +114,7 @@ struct sf_engine {
 	u32 probe_role; /* the waker, where that is the taking of a stack */
 	u32 softirq_roles[SF_NR_SOFTIRQS];
 	bool needs_detour; /* set once: each switch has more to do */
+	bool has_core_cookies; /* set once: an idle sibling may be unusable */
 	struct sf_throttles throttles;
 	struct sf_tasks tasks;
 	struct sf_agg agg;
@@ -119,6 +122,8 @@ struct sf_engine {
 
 /* engine.c: task context, while no probe runs, but for the snapshot. */
 size_t sf_engine_least_memory(u32 max_tasks, u32 nr_cpus);
+size_t sf_engine_usual_memory(u32 max_tasks, u32 nr_cpus);
+u32 sf_engine_usual_tasks(u32 nr_traced, u32 nr_cpus);
 int sf_engine_init(struct sf_engine *engine,
 		   const struct sf_engine_config *config, u32 nr_cpus,
 		   u32 nr_pools);
@@ -136,6 +141,8 @@ void sf_snapshot_results(struct sf_records *list,
 void sf_wakeup(struct sf_cpu *cpu, struct sf_task *task, u64 now);
 void sf_switch(struct sf_cpu *cpu, struct sf_task *prev, enum sf_state state,
 	       struct sf_task *next, u64 now);
+void sf_book_until(struct sf_cpu *cpu, struct sf_task *task, u64 time);
+void sf_cpu_has_gone(struct sf_cpu *cpu, u64 now);
 void sf_close_run(struct sf_cpu *cpu, struct sf_task *task, u64 now);
 void sf_close_wait(struct sf_cpu *cpu, struct sf_task *task, u64 now);
 
@@ -177,6 +184,7 @@ void sf_throttle_begin(struct sf_cpu *cpu, const void *key, u64 now);
 void sf_throttle_end(struct sf_cpu *cpu, const void *key, u64 now);
 void sf_limits_add(struct sf_limits *limits, const struct sf_engine *engine,
 		   const void *key);
+void sf_rt_throttle_update(struct sf_rt_throttle *rt);
 bool sf_limits_hold(const struct sf_limits *limits);
 void sf_limits_refute(const struct sf_limits *limits, u64 now);
 void sf_throttle_migrate(struct sf_cpu *cpu, struct sf_task *task,
@@ -210,6 +218,9 @@ void sf_switch_probing(struct sf_cpu *cpu, struct sf_task *prev,
 void sf_charge_wait(struct sf_cpu *cpu, const struct sf_task *task, u32 victim,
 		    enum sf_wait wait, u64 wait_ns, u64 now);
 
+/* fold.c */
+void sf_fold_name(char *name);
+
 /* role.c */
 u32 sf_role(struct sf_cpu *cpu, const char *name);
 u32 sf_task_role(struct sf_cpu *cpu, const char *name, bool fold);
@@ -220,10 +231,13 @@ void sf_set_role(struct sf_task *task, u32 role);
 void sf_origins_init(struct sf_engine *engine);
 u32 sf_hardirq_origin(struct sf_cpu *cpu);
 void sf_softirq_raise(struct sf_cpu *cpu, u32 vector, const struct sf_task *by);
+bool sf_softirq_was_raised_by(const struct sf_cpu *cpu, u32 pending,
+			      const struct sf_task *task);
 void sf_softirq_enter(struct sf_cpu *cpu, u32 vector, struct sf_task *task);
 
 /* Whoever embeds the engine defines these. */
 enum sf_distance sf_distance(u32 from, u32 to);
+const unsigned long *sf_siblings(u32 cpu);
 void sf_freeze_trace(void);
 DECLARE_TRACEPOINT(schedflow_flow);
 DECLARE_TRACEPOINT(schedflow_wait);
@@ -239,6 +253,26 @@ static __always_inline u64 sf_not_before(struct sf_cpu *cpu, u64 now, u64 least)
 		return now;
 	sf_count(&cpu->agg, SF_COUNT_CLAMPED);
 	return least;
+}
+
+/* For @key, which has no room in the table. */
+static inline struct sf_task *sf_stand_in(struct sf_cpu *cpu, const void *key,
+					  bool is_running)
+{
+	struct sf_task *task = &cpu->stand_ins[cpu->running == cpu->stand_ins];
+
+	if (is_running && sf_is_stand_in(cpu->running))
+		task = cpu->running;
+	WRITE_ONCE(task->stood_for, key);
+	return task;
+}
+
+/* The key of the task that runs on @cpu, or NULL. Any CPU may ask. */
+static inline const void *sf_running_key(const struct sf_cpu *cpu)
+{
+	const struct sf_task *task = READ_ONCE(cpu->running);
+
+	return READ_ONCE(task->key) ?: READ_ONCE(task->stood_for);
 }
 
 static __always_inline struct sf_hop *sf_last_hop(struct sf_flow *flow)

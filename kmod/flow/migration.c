@@ -15,6 +15,7 @@ void sf_migrate(struct sf_cpu *cpu, struct sf_task *task, u32 to,
 	struct sf_role_row *row;
 
 	task->cpu = to;
+	task->limits.count = 0;
 	task->moved_by = is_sleeper ? SF_REASON_OTHER : reason;
 	if (is_sleeper)
 		task->last_cpu = to;

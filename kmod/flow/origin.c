@@ -4,6 +4,7 @@
  *
  * A softirq counts as the task that it runs in if that task alone raised it.
  * That is how loopback TCP delivers, and its chains would be cut otherwise.
+ * It counts as ksoftirqd if the task that woke that thread alone raised it.
  * So sf_cpu.raised_by holds, for each pending vector, that one task's serial.
  */
 #include "flow/engine.h"
@@ -63,13 +64,28 @@ void sf_softirq_raise(struct sf_cpu *cpu, u32 vector, const struct sf_task *by)
 		*raised_by = RAISED_BY_OTHERS;
 }
 
+/* Whether @task alone has raised one of the vectors in the mask @pending. */
+bool sf_softirq_was_raised_by(const struct sf_cpu *cpu, u32 pending,
+			      const struct sf_task *task)
+{
+	u32 vector;
+
+	for (vector = 0; task->serial && vector < SF_NR_SOFTIRQS; vector++)
+		if (pending & BIT(vector) &&
+		    cpu->raised_by[vector] == task->serial)
+			return true;
+	return false;
+}
+
 /* The answer is kept in the task, since PREEMPT_RT can preempt a softirq. */
 void sf_softirq_enter(struct sf_cpu *cpu, u32 vector, struct sf_task *task)
 {
 	u32 raised_by = cpu->raised_by[vector];
 
 	cpu->raised_by[vector] = RAISED_BY_NOBODY;
-	if (raised_by != RAISED_BY_NOBODY && raised_by == task->serial)
+	if (raised_by != RAISED_BY_NOBODY &&
+	    (raised_by == task->serial ||
+	     (task->softirq_thread == SF_KSOFTIRQD && raised_by == task->waker)))
 		task->softirq_role = SF_ROLE_NONE;
 	else
 		task->softirq_role = cpu->engine->softirq_roles[vector];

@@ -14,20 +14,6 @@ u32 sf_role(struct sf_cpu *cpu, const char *name)
 	return SF_ROLE_OTHER;
 }
 
-/* worker-17 becomes worker-*, and kworker/3:1H becomes kworker/ and a star. */
-static void fold_suffix(char *name)
-{
-	char *suffix = NULL, *c = name + strlen(name);
-
-	while (c > name && (isdigit(c[-1]) || strchr(":/-H", c[-1])))
-		if (isdigit(*--c))
-			suffix = c;
-	if (suffix) {
-		suffix[0] = '*';
-		suffix[1] = '\0';
-	}
-}
-
 /* A task may call itself anything, but must not pass for a timer or (idle). */
 static bool is_reserved(const struct sf_names *names, const char *name)
 {
@@ -45,7 +31,7 @@ u32 sf_task_role(struct sf_cpu *cpu, const char *name, bool fold)
 
 	memcpy(bare, name, strnlen(name, SF_NAME_SIZE - 1));
 	if (fold)
-		fold_suffix(bare);
+		sf_fold_name(bare);
 	if (!is_reserved(&cpu->engine->agg.names, bare))
 		return sf_role(cpu, bare);
 	buf[SF_NAME_SIZE - 1] = '\0';

@@ -54,7 +54,7 @@ static const char *parse_fact(const char *text, struct sf_role_rule *rule)
 	int i;
 
 	for (i = 0; i < SF_NR_BIRTH_FACTS; i++)
-		if (strstarts(text, prefixes[i]))
+		if (!strncasecmp(text, prefixes[i], strlen(prefixes[i])))
 			return parse_range(text + strlen(prefixes[i]),
 					   &rule->ranges[i]);
 	return NULL;
@@ -65,7 +65,8 @@ static const char *parse_rule(const char *text, struct sf_role_rule *rule)
 	text = parse_word(text, "=,@", rule->role, sizeof(rule->role));
 	if (!text || *text != '=')
 		return NULL;
-	text = parse_word(text + 1, ",@", rule->name, sizeof(rule->name));
+	/* An = in the name is rather a second rule that lacks its comma. */
+	text = parse_word(text + 1, "=,@", rule->name, sizeof(rule->name));
 	/* No task's name is that long. */
 	if (text && strlen(rule->name) == SF_RULE_NAME_SIZE - 1 &&
 	    text[-1] != '*')
@@ -73,6 +74,34 @@ static const char *parse_rule(const char *text, struct sf_role_rule *rule)
 	while (text && *text == '@')
 		text = parse_fact(text + 1, rule);
 	return text;
+}
+
+#define MARKS ",=@"
+
+void sf_rules_tidy(char *text)
+{
+	const char *in = text;
+	char *out = text;
+
+	while (*in) {
+		size_t blanks = strspn(in, " \t\r\n");
+
+		if (!blanks) {
+			*out++ = *in++;
+			continue;
+		}
+		if (out == text || strchr(MARKS, out[-1]) ||
+		    strchr(MARKS, in[blanks])) {
+			/* They only pad a mark, or an end. */
+		} else if (strcspn(in, "\r\n") < blanks) {
+			*out++ = ',';
+		} else {
+			memmove(out, in, blanks);
+			out += blanks;
+		}
+		in += blanks;
+	}
+	*out = '\0';
 }
 
 bool sf_rules_parse(struct sf_rules *rules, const char *text)

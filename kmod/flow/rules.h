@@ -36,6 +36,9 @@ struct sf_rules {
 	struct sf_role_rule items[SF_MAX_RULES];
 };
 
+/* Drops the blanks around names, and puts commas between lines. */
+void sf_rules_tidy(char *text);
+
 /* Takes ROLE=NAME[@FACT=LEAST[-MOST][/PERIOD]]..., with commas between rules. */
 bool sf_rules_parse(struct sf_rules *rules, const char *text);
 

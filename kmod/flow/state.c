@@ -215,6 +215,8 @@ static noinline void end_rare_wait(struct sf_cpu *cpu, struct sf_task *task,
 		return;
 	}
 	count_missed(cpu, task);
+	/* Its hop would take the whole gap for running. */
+	task->flow->nr_hops = 0;
 	/* Time that nothing explains must not pass for a delay. */
 	if (state_is_guess(cpu, task))
 		end_displacement(cpu, task, SF_PREEMPT, now);
@@ -263,6 +265,57 @@ void sf_switch(struct sf_cpu *cpu, struct sf_task *prev, enum sf_state state,
 	WRITE_ONCE(next->booking, false);
 	next->last_cpu = cpu->id;
 	WRITE_ONCE(cpu->running, next);
+}
+
+static void book_sleep_until(struct sf_cpu *cpu, struct sf_task *task, u64 time)
+{
+	u64 began = task->since - task->waking_ns - task->sleep_ns;
+	u64 ns = min(sf_less(time, began), task->sleep_ns);
+	struct sf_role_row *row;
+
+	WRITE_ONCE(task->sleep_ns, task->sleep_ns - ns);
+	if (!task->traced)
+		return;
+	row = sf_role_row(&cpu->agg, task->role);
+	row->sums.state_ns[SF_SLEEP] += ns;
+	sf_row_done(&row->head);
+}
+
+/*
+ * @task changed its role at @time, and has yet to be given the new one. A run or
+ * a sleep is divided there. A wait is one sample, and goes whole to the new role.
+ */
+void sf_book_until(struct sf_cpu *cpu, struct sf_task *task, u64 time)
+{
+	WRITE_ONCE(task->booking, true);
+	smp_wmb(); /* as in sf_switch() */
+	if (task->state == SF_QUEUE) {
+		book_sleep_until(cpu, task, time);
+	} else if (task->state == SF_SLEEP && time > task->since) {
+		if (task->traced)
+			end_sleep(cpu, task, time);
+		WRITE_ONCE(task->since, time);
+	} else if (task->state == SF_RUN && time > task->since &&
+		   !task->probing) {
+		end_run(cpu, task, SF_RUN, time);
+		WRITE_ONCE(task->since, time);
+	}
+	smp_wmb(); /* likewise */
+	WRITE_ONCE(task->booking, false);
+}
+
+/*
+ * No tracepoint fires on a CPU that is offline, so this stands for the switch
+ * that its last task made there. It runs on another CPU.
+ */
+void sf_cpu_has_gone(struct sf_cpu *cpu, u64 now)
+{
+	struct sf_task *nobody = sf_stand_in(cpu, NULL, false);
+
+	/* When it really slept is not known. */
+	cpu->running->flow->nr_hops = 0;
+	sf_set_role(nobody, SF_ROLE_OTHER);
+	sf_switch(cpu, cpu->running, SF_SLEEP, nobody, now);
 }
 
 /* Tracing has stopped while @task ran on @cpu. */

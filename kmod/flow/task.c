@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "flow/task.h"
 
+/* Tasks that are not traced get one part in this many of the table. */
+#define BYSTANDERS_PART 4
+
 static size_t nr_ways(u32 capacity)
 {
 	return roundup_pow_of_two(max(4 * capacity, 2U * SF_BUCKET_WAYS));
@@ -92,10 +95,27 @@ void sf_task_reset(struct sf_task *task, u32 serial)
 	task->activation = (u64)serial << 32;
 	/* In case tracing begins inside a softirq. */
 	task->softirq_role = SF_ROLE_IRQ_OTHER;
+	task->birth[SF_BIRTH_CHILD] = SF_BIRTH_UNKNOWN;
 	task->flow = &task->flows[0];
 	task->offer = &task->flows[1];
 	task->flow->nr_hops = 0;
 	task->offer->nr_hops = 0;
+}
+
+static void turn_away(struct sf_tasks *tasks)
+{
+	if (!READ_ONCE(tasks->overflowed))
+		WRITE_ONCE(tasks->overflowed, true);
+}
+
+/* Ask before adding one. CPUs that ask at once can each add one too many. */
+bool sf_tasks_admit_bystander(struct sf_tasks *tasks)
+{
+	if (atomic_read(&tasks->nr_bystanders) <
+	    tasks->capacity / BYSTANDERS_PART)
+		return true;
+	turn_away(tasks);
+	return false;
 }
 
 static struct sf_task *insert(struct sf_tasks *tasks, const void *key,
@@ -105,8 +125,7 @@ static struct sf_task *insert(struct sf_tasks *tasks, const void *key,
 	struct sf_task *task = way ? take_from_pool(tasks, key) : NULL;
 
 	if (!task) {
-		if (!READ_ONCE(tasks->overflowed))
-			WRITE_ONCE(tasks->overflowed, true);
+		turn_away(tasks);
 		return NULL;
 	}
 
@@ -115,6 +134,8 @@ static struct sf_task *insert(struct sf_tasks *tasks, const void *key,
 		clear_bit_unlock(task - tasks->pool, tasks->taken);
 		return NULL;
 	}
+	if (task->is_bystander)
+		atomic_inc(&tasks->nr_bystanders);
 	way->task = task;
 	/* Whoever finds the key, here or in the pool, finds a whole task. */
 	smp_store_release(&task->key, key);
@@ -144,6 +165,8 @@ void sf_task_remove(struct sf_tasks *tasks, const void *key)
 	raw_spin_lock(lock_of(tasks, key));
 	way = find_way(tasks, key, key);
 	if (way) {
+		if (way->task->is_bystander)
+			atomic_dec(&tasks->nr_bystanders);
 		WRITE_ONCE(way->key, NULL);
 		WRITE_ONCE(way->task->key, NULL);
 		clear_bit_unlock(way->task - tasks->pool, tasks->taken);

@@ -5,6 +5,7 @@
 
 #include "agg/rows.h"
 #include "flow/rules.h"
+#include "flow/throttle.h"
 
 /* One task's part in a flow: from being woken to waking the next. */
 struct sf_hop {
@@ -16,7 +17,8 @@ struct sf_hop {
 	u64 off_ns[SF_NR_OFF_STATES];
 };
 
-#define SF_MAX_NOTES 32
+/* A move and two culprits for each hop. */
+#define SF_MAX_NOTES (3 * SF_MAX_HOPS)
 
 /*
  * The last hop is that of the task that holds the flow. What only some hops
@@ -96,6 +98,7 @@ struct sf_task {
 	bool in_tree; /* the pid filter names it or an ancestor */
 	u8 softirq_thread; /* (o) enum sf_softirq_thread */
 	bool booking; /* (r) its open interval is going into the rows */
+	bool is_bystander; /* it did not pass the filters when it was added */
 	u32 displaced_by; /* (r) the serial that ran when it was preempted */
 
 	u64 quick_comm[2]; /* (o) while its name is this, @identity holds */
@@ -122,9 +125,11 @@ struct sf_task {
 	u64 left_at; /* (r) its CPU; kept only for situations */
 	u32 birth[SF_NR_BIRTH_FACTS]; /* (o) */
 	u32 nr_children; /* (o) since its last exec */
-	u64 exec_id; /* (o) changes at an exec */
 	u64 probe_since; /* (o) */
 	struct sf_identity identity; /* (o) */
+	u64 changed_at; /* when another task changed that; any CPU writes it */
+	const void *stood_for; /* (o) in a stand-in, the key that it lacks */
+	struct sf_limits limits; /* (r) as it left its CPU, for the stop */
 	struct sf_flow flows[2];
 	struct sf_task_traits traits;
 } ____cacheline_aligned;
@@ -151,6 +156,12 @@ static inline bool sf_is_waiting(const struct sf_task *task)
 	return task->state >= SF_QUEUE && task->state <= SF_YIELD;
 }
 
+/* A task without room in the table borrows one of its CPU's stand-ins. */
+static inline bool sf_is_stand_in(const struct sf_task *task)
+{
+	return !task->key;
+}
+
 /* A new task has run nowhere, so its first wait is no migration. */
 #define SF_NO_CPU U32_MAX
 
@@ -175,6 +186,7 @@ struct sf_tasks {
 	unsigned long *taken; /* atomic bit operations */
 	bool overflowed; /* some task has been turned away */
 	atomic_t last_serial ____cacheline_aligned;
+	atomic_t nr_bystanders;
 	/*
 	 * Guard insertion and removal. Taken with interrupts off, inside the
 	 * scheduler's locks.
@@ -190,6 +202,7 @@ int sf_tasks_init(struct sf_tasks *tasks, u32 capacity);
 void sf_tasks_free(struct sf_tasks *tasks);
 
 void sf_task_reset(struct sf_task *task, u32 serial);
+bool sf_tasks_admit_bystander(struct sf_tasks *tasks);
 struct sf_task *sf_task_find(const struct sf_tasks *tasks, const void *key);
 struct sf_task *sf_task_add(struct sf_tasks *tasks, const void *key,
 			    sf_task_init_fn *init, void *data);

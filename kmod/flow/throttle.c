@@ -53,6 +53,12 @@ void sf_throttle_begin(struct sf_cpu *cpu, const void *key, u64 now)
 		throttle->since = now;
 }
 
+static void add_span(struct sf_throttle *throttle, u64 from, u64 to)
+{
+	throttle->spans[throttle->nr_spans++ % SF_NR_SPANS] =
+		(struct sf_span){ from, to };
+}
+
 void sf_throttle_end(struct sf_cpu *cpu, const void *key, u64 now)
 {
 	bool is_new = !find(&cpu->engine->throttles, key, false);
@@ -63,9 +69,19 @@ void sf_throttle_end(struct sf_cpu *cpu, const void *key, u64 now)
 	if (is_new)
 		throttle->since = cpu->engine->start_ns;
 	if (throttle->since && throttle->since < now)
-		throttle->spans[throttle->nr_spans++ % SF_NR_SPANS] =
-			(struct sf_span){ throttle->since, now };
+		add_span(throttle, throttle->since, now);
 	throttle->since = 0;
+}
+
+/* Takes in what the timer has found since a real-time task last ran. */
+void sf_rt_throttle_update(struct sf_rt_throttle *rt)
+{
+	u64 passed_over_at = READ_ONCE(rt->passed_over_at);
+
+	if (passed_over_at <= rt->known_until)
+		return;
+	add_span(&rt->spans, rt->known_until, passed_over_at);
+	rt->known_until = passed_over_at;
 }
 
 void sf_limits_add(struct sf_limits *limits, const struct sf_engine *engine,
@@ -148,6 +164,12 @@ static void gather(struct sf_cpu *cpu, const struct sf_task *task,
 	held->elsewhere_ns = task->throttled_ns;
 	held->ns = task->throttled_ns;
 	held->nr_spans = 0;
+	if (min(limits->own_until, now) > start) {
+		end = min(limits->own_until, now);
+		held->spans[held->nr_spans++] = (struct sf_span){ start, end };
+		held->ns += end - start;
+		return;
+	}
 	for (i = 0; i < limits->count; i++) {
 		ages[i] = !(goes_on && limits->items[i]->since);
 		incomplete |= has_forgotten(limits->items[i], start);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * When a bandwidth limit held a group of tasks back on a CPU. A queue is one
- * group on one CPU, known by an opaque key.
+ * When a bandwidth limit held tasks back on a CPU. A queue is one group of fair
+ * tasks on one CPU, known by an opaque key.
  */
 #ifndef _SCHEDFLOW_FLOW_THROTTLE_H
 #define _SCHEDFLOW_FLOW_THROTTLE_H
@@ -31,10 +31,22 @@ struct sf_throttles {
 	struct sf_throttle *slots; /* open addressing */
 };
 
-/* Of the queues that enclose a task, those that have ever been throttled. */
+/*
+ * A CPU's real-time tasks are released only by a periodic timer. If that finds
+ * the CPU content with a lower class, any that were waiting for it have been
+ * throttled since the last of them ran.
+ */
+struct sf_rt_throttle {
+	u64 passed_over_at; /* written by the timer, on any CPU */
+	u64 known_until; /* this and the spans are under the runqueue's lock */
+	struct sf_throttle spans;
+};
+
+/* What can have held a task back. */
 struct sf_limits {
+	u64 own_until; /* a deadline task's budget came back then; or 0 */
 	u32 count;
-	struct sf_throttle *items[SF_MAX_LIMITS];
+	struct sf_throttle *items[SF_MAX_LIMITS]; /* that have ever held */
 };
 
 /* The throttled parts of the wait that is ending. Empty at other times. */

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Reads what the scheduler has decided off its tasks: why one moves, why one
- * queues, and whether it was throttled. Interrupts are off.
+ * Reads what the scheduler has decided off its tasks: why one moves, and why one
+ * queues. Interrupts are off.
  */
 #include <linux/interrupt.h>
-#include <linux/sched/rt.h>
+#include <linux/sched/deadline.h>
 #include <linux/topology.h>
 
 #include "compat/sched.h"
@@ -21,16 +21,15 @@ enum sf_distance sf_distance(u32 from, u32 to)
 						      SF_DISTANCE_REMOTE;
 }
 
-/* Deadline and stop tasks too. */
-static bool is_realtime(const struct task_struct *p)
+const unsigned long *sf_siblings(u32 cpu)
 {
-	return p->prio < MAX_RT_PRIO;
+	return cpumask_bits(topology_sibling_cpumask(cpu));
 }
 
+/* A stopper thread that goes to sleep pulls tasks, as any other thread would. */
 static bool in_stopper(void)
 {
-	return in_task() && current->flags & PF_KTHREAD &&
-	       strstarts(current->comm, "migration/");
+	return in_task() && sf_is_stopper(current) && task_is_running(current);
 }
 
 /* Told from who moves the task, and in what state; the order matters. */
@@ -42,39 +41,17 @@ static enum sf_reason reason_to_move(const struct task_struct *p, int to)
 		return SF_REASON_EXEC;
 	if (!cpumask_test_cpu(task_cpu(p), p->cpus_ptr))
 		return SF_REASON_AFFINITY;
-	if (sf_is_being_dispatched(p))
+	/* No balancer moves these. */
+	if (sf_belongs_to_sched_ext(p) && !in_stopper())
 		return SF_REASON_SCHED_EXT;
-	if (is_realtime(p))
+	if (sf_is_realtime(p))
 		return SF_REASON_REALTIME;
 	if (in_serving_softirq())
 		return SF_REASON_PERIODIC;
-	if (in_stopper() && to != raw_smp_processor_id())
+	/* A NUMA swap also moves a task to the stopper's own CPU. */
+	if (in_stopper())
 		return SF_REASON_ACTIVE;
 	return to == raw_smp_processor_id() ? SF_REASON_IDLE : SF_REASON_OTHER;
-}
-
-static void find_limits(struct sf_tracer *tracer, const struct task_struct *p,
-			struct sf_limits *limits)
-{
-	const struct sched_entity *se = &p->se;
-	const void *queue;
-
-	limits->count = 0;
-	if (p->normal_prio < MAX_RT_PRIO)
-		return;
-	while ((queue = sf_next_group_queue(&se)))
-		sf_limits_add(limits, &tracer->engine, queue);
-}
-
-/* Those that can have held @task back in its present wait. */
-static void find_binding_limits(struct sf_tracer *tracer,
-				const struct sf_task *task,
-				const struct task_struct *p,
-				struct sf_limits *limits)
-{
-	limits->count = 0;
-	if (!SF_THROTTLED_TASKS_PARK || task->parked)
-		find_limits(tracer, p, limits);
 }
 
 void sf_see_migration(struct sf_tracer *tracer, struct sf_task *task,
@@ -83,33 +60,13 @@ void sf_see_migration(struct sf_tracer *tracer, struct sf_task *task,
 	struct sf_cpu *cpu = sf_this_cpu(tracer);
 	struct sf_limits limits;
 
-	if (READ_ONCE(tracer->engine.throttles.seen)) {
-		find_binding_limits(tracer, task, p, &limits);
+	/* A wakeup moves a task without the runqueue's lock, and ends no wait. */
+	if (sf_is_waiting(task) && READ_ONCE(p->__state) != TASK_WAKING &&
+	    (READ_ONCE(tracer->engine.throttles.seen) || sf_is_realtime(p))) {
+		sf_find_limits(tracer, task, p, &limits, now);
 		sf_throttle_migrate(cpu, task, &limits, now);
 	}
 	sf_migrate(cpu, task, to, reason_to_move(p, to), now);
-}
-
-/* Before a switch, once some group has been throttled. */
-void sf_see_throttles(struct sf_tracer *tracer, struct sf_task *out,
-		      const struct task_struct *prev, struct sf_task *in,
-		      const struct task_struct *next, u64 now)
-{
-	struct sf_limits limits;
-
-	out->parked = sf_is_parked(prev);
-	if (!SF_THROTTLED_TASKS_PARK && out->traced) {
-		find_limits(tracer, prev, &limits);
-		out->parked = sf_limits_hold(&limits);
-	}
-
-	find_binding_limits(tracer, in, next, &limits);
-	/* A task that a lock has boosted runs although its group is throttled. */
-	sf_throttle_settle(sf_this_cpu(tracer), in, &limits, is_realtime(next),
-			   now);
-	if (!SF_THROTTLED_TASKS_PARK && !is_realtime(next))
-		sf_limits_refute(&limits, now);
-	in->parked = false;
 }
 
 /* @p is being woken, from this CPU. */
@@ -123,10 +80,10 @@ void sf_see_waking(struct sf_cpu *cpu, struct sf_task *task,
 static enum sf_holdup holdup_of(const struct task_struct *p,
 				const struct task_struct *holder)
 {
-	if (is_realtime(holder) || is_realtime(p))
+	if (sf_is_realtime(holder) || sf_is_realtime(p))
 		return SF_HOLDUP_CLASS;
-	if (sf_runs_under_sched_ext(p))
-		return sf_runs_under_sched_ext(holder) ? SF_HOLDUP_SCHED_EXT :
+	if (sf_belongs_to_sched_ext(p))
+		return sf_belongs_to_sched_ext(holder) ? SF_HOLDUP_SCHED_EXT :
 							 SF_HOLDUP_CLASS;
 	if (p->policy == SCHED_BATCH || p->policy == SCHED_IDLE)
 		return SF_HOLDUP_POLICY;
@@ -145,8 +102,7 @@ void sf_see_wakeup(struct sf_tracer *tracer, struct sf_task *task,
 
 	*wakeup = (struct sf_wakeup){ .target = task_cpu(p) };
 	task->nr_allowed = p->nr_cpus_allowed;
-	holder = (void *)READ_ONCE(
-		READ_ONCE(tracer->engine.cpus[wakeup->target]->running)->key);
+	holder = (void *)sf_running_key(tracer->engine.cpus[wakeup->target]);
 	if (!holder || !holder->pid)
 		return;
 	wakeup->preempts = sf_resched_is_due(holder);
@@ -166,8 +122,12 @@ static void see_waste(struct sf_cpu *cpu, const struct sf_task *task,
 	if (!task->traced || !sf_is_waiting(task) || cpu->held_back.ns ||
 	    sf_less(now, task->since) < cpu->engine->config.culprit_min)
 		return;
-	/* Any group may be the one that a limit holds back unseen. */
-	if (!cpu->engine->throttles.measured && sf_next_group_queue(&se))
+	/* Any of these may be one that a limit holds back unseen. */
+	if (!cpu->engine->throttles.measured &&
+	    (sf_is_realtime(p) || sf_next_group_queue(&se)))
+		return;
+	/* It waits for its next period, not for a CPU. */
+	if (task->state == SF_YIELD && dl_prio(p->prio))
 		return;
 	/* Only the mask at the end is known, so it must not have changed. */
 	if (task->nr_allowed == p->nr_cpus_allowed &&
@@ -175,24 +135,30 @@ static void see_waste(struct sf_cpu *cpu, const struct sf_task *task,
 		sf_find_waste(cpu, task, cpumask_bits(p->cpus_ptr), now);
 }
 
+static void see_cookie(struct sf_engine *engine, const struct task_struct *p)
+{
+	if (sf_has_core_cookie(p) && !READ_ONCE(engine->has_core_cookies))
+		WRITE_ONCE(engine->has_core_cookies, true);
+}
+
 /* Before a switch, and after sf_see_throttles(). */
 void sf_see_switch(struct sf_cpu *cpu, struct sf_task *out,
 		   const struct task_struct *prev, enum sf_state state,
 		   struct sf_task *in, const struct task_struct *next, u64 now)
 {
+	see_cookie(cpu->engine, prev);
+	see_cookie(cpu->engine, next);
 	see_waste(cpu, in, next, now);
 	out->nr_allowed = prev->nr_cpus_allowed;
 	sf_decisions_switch(cpu, out, state == SF_PREEMPT && !out->parked, in,
 			    now);
 }
 
-/* On each CPU at the start, since one may not switch for a long time. */
-void sf_see_cpu(void *data)
+/* At the start, on @cpu, which runs @task. */
+void sf_see_cpu(struct sf_cpu *cpu, struct sf_task *task, u64 now)
 {
-	struct sf_tracer *tracer = data;
-	struct sf_cpu *cpu = sf_this_cpu(tracer);
-
-	sf_decisions_start(cpu, sf_running(tracer, cpu, current), sf_clock());
+	see_cookie(cpu->engine, current);
+	sf_decisions_start(cpu, task, now);
 }
 
 /* Tracing stopped while @task waited. Closing it here takes @p into account. */
@@ -203,10 +169,11 @@ void sf_see_last_wait(struct sf_tracer *tracer, struct sf_task *task,
 	u64 now = tracer->engine.stop_ns;
 	struct sf_limits limits;
 
-	/* If it has moved since the stop, its queues are no longer those. */
-	if (task_cpu(p) != task->cpu)
+	/* Since the stop it may have moved, or been given its next budget. */
+	if (task_cpu(p) != task->cpu ||
+	    (task->parked && task->limits.own_until))
 		return;
-	find_binding_limits(tracer, task, p, &limits);
+	sf_find_limits(tracer, task, p, &limits, now);
 	sf_throttle_settle(cpu, task, &limits, true, now);
 	if (tracer->engine.config.decisions)
 		see_waste(cpu, task, p, now);

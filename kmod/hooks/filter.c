@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Resolves the pid and cgroup options, and tests tasks against the pids. */
+/* Resolves the pid and cgroup options, and tests tasks against them. */
 #include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
 
@@ -91,4 +91,43 @@ bool sf_filter_in_tree(const struct sf_filter *filter, struct task_struct *p)
 	}
 	rcu_read_unlock();
 	return found;
+}
+
+/*
+ * By names, since a cgroup that is removed and made again is another object.
+ * Our reference keeps the old one's names. Any context.
+ */
+bool sf_filter_in_cgroup(const struct sf_filter *filter, struct task_struct *p)
+{
+	struct cgroup *own, *wanted = filter->cgroup;
+	bool is_alike;
+
+	if (!wanted)
+		return true;
+	rcu_read_lock();
+	own = sf_cgroup_of(p);
+	while (sf_cgroup_level(own) > sf_cgroup_level(wanted))
+		own = sf_cgroup_parent(own);
+	is_alike = sf_cgroup_level(own) == sf_cgroup_level(wanted);
+	while (is_alike && own != wanted) {
+		is_alike = !strcmp(sf_cgroup_name(own), sf_cgroup_name(wanted));
+		own = sf_cgroup_parent(own);
+		wanted = sf_cgroup_parent(wanted);
+	}
+	rcu_read_unlock();
+	return is_alike;
+}
+
+/* How many tasks pass at this moment. */
+u32 sf_filter_count(const struct sf_filter *filter)
+{
+	struct task_struct *process, *p;
+	u32 count = 0;
+
+	rcu_read_lock();
+	for_each_process_thread(process, p)
+		count += sf_filter_in_tree(filter, p) &&
+			 sf_filter_in_cgroup(filter, p);
+	rcu_read_unlock();
+	return count;
 }

@@ -20,11 +20,13 @@ struct sf_filter {
 
 /* What every probe is given. Constant while probes are registered. */
 struct sf_tracer {
-	/* But for this: probes count nothing unless it is set. */
+	/* But for these two. Probes count nothing unless the first is set. */
 	bool live;
+	bool is_seeded; /* the tasks that passed the filters at the start are in */
 	bool counts; /* performance counters are open */
 	bool has_situations; /* for those, or for samples of an event */
 	enum sf_group group;
+	unsigned long rt_period_timer; /* its function; 0 if there is none */
 	struct sf_unwinder *unwinder; /* NULL without stacks */
 	struct sf_engine engine;
 	struct sf_filter filter;
@@ -52,6 +54,7 @@ struct sf_probe {
 extern struct sf_probe sf_sched_probes[];
 extern struct sf_probe sf_deciding_probes[]; /* in place of those */
 extern struct sf_probe sf_irq_probes[];
+extern struct sf_probe sf_identity_probes[];
 
 /* probes.c: task context; the caller serialises them. */
 int sf_hooks_init(void);
@@ -65,12 +68,18 @@ bool sf_throttle_hooks_start(struct sf_tracer *tracer);
 void sf_throttle_hooks_stop(void);
 const char *sf_why_no_throttle(void);
 
-/* decisions.c: interrupts are off. */
-void sf_see_migration(struct sf_tracer *tracer, struct sf_task *task,
-		      const struct task_struct *p, int to, u64 now);
+/* limits.c: interrupts are off. */
+void sf_find_limits(struct sf_tracer *tracer, const struct sf_task *task,
+		    const struct task_struct *p, struct sf_limits *limits,
+		    u64 now);
 void sf_see_throttles(struct sf_tracer *tracer, struct sf_task *out,
 		      const struct task_struct *prev, struct sf_task *in,
 		      const struct task_struct *next, u64 now);
+void sf_see_rt_period(struct sf_tracer *tracer, u64 now);
+
+/* decisions.c: interrupts are off. */
+void sf_see_migration(struct sf_tracer *tracer, struct sf_task *task,
+		      const struct task_struct *p, int to, u64 now);
 void sf_see_waking(struct sf_cpu *cpu, struct sf_task *task,
 		   const struct task_struct *p);
 void sf_see_wakeup(struct sf_tracer *tracer, struct sf_task *task,
@@ -78,7 +87,7 @@ void sf_see_wakeup(struct sf_tracer *tracer, struct sf_task *task,
 void sf_see_switch(struct sf_cpu *cpu, struct sf_task *out,
 		   const struct task_struct *prev, enum sf_state state,
 		   struct sf_task *in, const struct task_struct *next, u64 now);
-void sf_see_cpu(void *data);
+void sf_see_cpu(struct sf_cpu *cpu, struct sf_task *task, u64 now);
 void sf_see_last_wait(struct sf_tracer *tracer, struct sf_task *task,
 		      const struct task_struct *p);
 
@@ -87,19 +96,36 @@ int sf_filter_init(struct sf_filter *filter, const struct sf_options *options,
 		   struct sf_error *error);
 void sf_filter_free(struct sf_filter *filter);
 bool sf_filter_in_tree(const struct sf_filter *filter, struct task_struct *p);
+bool sf_filter_in_cgroup(const struct sf_filter *filter, struct task_struct *p);
+u32 sf_filter_count(const struct sf_filter *filter);
 
 /* identity.c: interrupts are off. */
+void sf_identify(struct sf_tracer *tracer, struct sf_task *task,
+		 struct task_struct *p);
+void sf_identify_last(struct sf_tracer *tracer, struct sf_task *task,
+		      struct task_struct *p);
+
+/* arrival.c: interrupts are off. */
 struct sf_task *sf_track(struct sf_tracer *tracer, struct task_struct *p);
 struct sf_task *sf_track_child(struct sf_tracer *tracer, struct task_struct *p,
 			       struct sf_task *parent, u64 now);
-void sf_seed(struct sf_tracer *tracer, struct task_struct *p);
-void sf_identify(struct sf_tracer *tracer, struct sf_task *task,
-		 struct task_struct *p);
+void sf_seed(struct sf_tracer *tracer, struct task_struct *p, u64 since);
 struct sf_task *sf_find_survivor(struct sf_tracer *tracer,
 				 struct task_struct *p);
 void sf_keep_traits(struct sf_tracer *tracer, struct task_struct *p);
 void sf_retire(struct sf_tracer *tracer, struct sf_task *task,
 	       struct task_struct *p);
+
+/* Deadline and stop tasks too. */
+static __always_inline bool sf_is_realtime(const struct task_struct *p)
+{
+	return READ_ONCE(p->prio) < MAX_RT_PRIO;
+}
+
+static inline bool sf_is_stopper(const struct task_struct *p)
+{
+	return p->flags & PF_KTHREAD && strstarts(p->comm, "migration/");
+}
 
 /* Otherwise a task's role or filter can change while its name stays. */
 static inline bool sf_name_is_identity(const struct sf_tracer *tracer)
@@ -119,7 +145,7 @@ static __always_inline struct sf_cpu *sf_this_cpu(const struct sf_tracer *tracer
 	return tracer->engine.cpus[raw_smp_processor_id()];
 }
 
-/* Never NULL: without room in the table, it is this CPU's stand-in. */
+/* Never NULL: without room in the table, it is a stand-in of this CPU's. */
 static __always_inline struct sf_task *sf_task_of(struct sf_tracer *tracer,
 						  struct task_struct *p)
 {

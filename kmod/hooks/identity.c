@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Enters tasks in the engine's table, and gives them their role. */
+/* Gives tasks their role, and follows changes of name and cgroup. */
 #include <linux/sched/signal.h>
+#include <trace/events/task.h>
 
 #include "compat/cgroup.h"
-#include "compat/sched.h"
-#include "compat/task.h"
 #include "hooks/hooks.h"
+#include "pmu/counters.h"
+
+#ifdef CONFIG_CGROUPS
+#include <trace/events/cgroup.h>
+#endif
 
 /*
  * Writes the path backwards from the end of @buf, and returns its start. One
@@ -36,16 +40,12 @@ static const char *cgroup_role_name(struct cgroup *cgroup,
 	return *start ? start : "/";
 }
 
-/* An exec starts a new family. Returns whether there has been one. */
-static bool notice_exec(struct sf_task *task, const struct task_struct *p)
+/* An exec starts a new family. */
+static void forget_family(struct sf_task *task)
 {
-	if (task->exec_id == p->self_exec_id)
-		return false;
-	task->exec_id = p->self_exec_id;
 	task->birth[SF_BIRTH_DEPTH] = 0;
 	task->birth[SF_BIRTH_CHILD] = SF_BIRTH_UNKNOWN;
 	task->nr_children = 0;
-	return true;
 }
 
 static const char *role_by_rule(struct sf_tracer *tracer, struct sf_task *task,
@@ -53,7 +53,6 @@ static const char *role_by_rule(struct sf_tracer *tracer, struct sf_task *task,
 {
 	if (!tracer->rules.count)
 		return NULL;
-	notice_exec(task, p);
 	task->birth[SF_BIRTH_TID] = task_pid_nr_ns(p, tracer->filter.pid_ns);
 	return sf_rules_apply(&tracer->rules, comm, task->birth);
 }
@@ -92,17 +91,21 @@ static u32 role_of(struct sf_tracer *tracer, struct sf_task *task,
 	return sf_task_role(cpu, name, tracer->group == SF_GROUP_FOLDED);
 }
 
+/* @new_name is what @p is about to be called, or NULL. */
 static void read_identity(const struct sf_tracer *tracer, struct task_struct *p,
-			  struct sf_identity *identity)
+			  const char *new_name, struct sf_identity *identity)
 {
+	char *comm = (char *)identity->comm;
 	struct task_struct *named = p;
 
 	static_assert(sizeof(p->comm) >= sizeof(identity->comm));
 	if (tracer->group == SF_GROUP_PROCESS && pid_alive(p))
 		named = READ_ONCE(p->group_leader);
-	/* A name torn by a rename is replaced at the next event. */
-	data_race(memcpy(identity->comm, named->comm, sizeof(identity->comm)));
-	((char *)identity->comm)[sizeof(identity->comm) - 1] = '\0';
+	if (new_name && named == p)
+		strscpy_pad(comm, new_name, sizeof(identity->comm));
+	else /* A name torn by a rename is replaced at the next event. */
+		data_race(memcpy(comm, named->comm, sizeof(identity->comm)));
+	comm[sizeof(identity->comm) - 1] = '\0';
 
 	/* An exec from a thread changes its pid. */
 	identity->number = p->pid;
@@ -118,191 +121,156 @@ static enum sf_softirq_thread softirq_thread(const struct task_struct *p)
 	return SF_NO_SOFTIRQ_THREAD;
 }
 
-static void take_identity(struct sf_tracer *tracer, struct sf_task *task,
-			  struct task_struct *p,
+static void take_identity(struct sf_tracer *tracer, struct sf_cpu *cpu,
+			  struct sf_task *task, struct task_struct *p,
 			  const struct sf_identity *identity)
 {
-	struct cgroup *cgroup = tracer->filter.cgroup;
 	bool traced = p->pid && task->in_tree &&
-		      (!cgroup || sf_cgroup_is_under(sf_cgroup_of(p), cgroup));
+		      sf_filter_in_cgroup(&tracer->filter, p);
+	u32 role = role_of(tracer, task, p, (const char *)identity->comm);
+	u64 changed_at = READ_ONCE(task->changed_at);
+
+	WRITE_ONCE(task->changed_at, 0);
+	/* A move between cgroups can cause a switch before its own event fires. */
+	if (!changed_at && task->role && task->serial &&
+	    identity->cgroup != task->identity.cgroup)
+		changed_at = sf_clock();
+	if (changed_at && (role != task->role || traced != task->traced))
+		sf_book_until(cpu, task, changed_at);
 
 	task->identity = *identity;
 	WRITE_ONCE(task->softirq_thread, softirq_thread(p));
-	sf_set_role(task,
-		    role_of(tracer, task, p, (const char *)identity->comm));
+	sf_name_is_borne(&tracer->engine.agg.names, role,
+			 p->flags & PF_KTHREAD);
+	sf_set_role(task, role);
 	WRITE_ONCE(task->traced, traced);
 
 	/* No name is all ones, so the probes then call here at every event. */
-	if (sf_name_is_identity(tracer))
+	if (sf_name_is_identity(tracer) && task->serial)
 		memcpy(task->quick_comm, identity->comm,
 		       sizeof(identity->comm));
 	else
 		memset(task->quick_comm, 0xff, sizeof(task->quick_comm));
 }
 
-/* @p is running here, or is switching in or out, or cannot run yet. */
-void sf_identify(struct sf_tracer *tracer, struct sf_task *task,
-		 struct task_struct *p)
+/* @cpu is the one that @task belongs to. */
+static void identify(struct sf_tracer *tracer, struct sf_cpu *cpu,
+		     struct sf_task *task, struct task_struct *p,
+		     const char *new_name)
 {
 	struct sf_identity identity;
-
-	if (task == &sf_this_cpu(tracer)->untracked)
-		return;
 
 	rcu_read_lock();
 	/* A reaped task has lost its numbers and its leader: it stays as it is. */
 	if (!task->role || sf_name_is_identity(tracer) || pid_alive(p)) {
-		read_identity(tracer, p, &identity);
+		read_identity(tracer, p, new_name, &identity);
 		if (!task->role ||
 		    memcmp(&identity, &task->identity, sizeof(identity)))
-			take_identity(tracer, task, p, &identity);
+			take_identity(tracer, cpu, task, p, &identity);
 	}
 	rcu_read_unlock();
 }
 
-struct arrival {
-	struct sf_tracer *tracer;
-	struct task_struct *p;
-	struct sf_task *parent; /* of a task that was just forked */
-	u64 forked_at;
-	bool refused;
-};
-
-static enum sf_state guess_state(struct task_struct *p)
+/* @p is running here, or is switching in or out, or cannot run yet. */
+void sf_identify(struct sf_tracer *tracer, struct sf_task *task,
+		 struct task_struct *p)
 {
-	if (sf_task_on_cpu(p))
-		return SF_RUN;
-	/* Whether it was woken or preempted is not known. */
-	return task_is_running(p) ? SF_PREEMPT : SF_SLEEP;
+	identify(tracer, sf_this_cpu(tracer), task, p, NULL);
 }
 
-static void read_traits(struct sf_task *task, struct task_struct *p)
+/* Tracing has stopped, and @task may have changed since its last event. */
+void sf_identify_last(struct sf_tracer *tracer, struct sf_task *task,
+		      struct task_struct *p)
 {
-	WRITE_ONCE(task->traits.policy, READ_ONCE(p->policy));
-	WRITE_ONCE(task->traits.nice, task_nice(p));
-	WRITE_ONCE(task->traits.allowed_cpus,
-		   cpumask_weight_and(&p->cpus_mask, cpu_online_mask));
+	if (task->changed_at)
+		identify(tracer, tracer->engine.cpus[task->cpu], task, p, NULL);
 }
 
-static bool init_task_slot(struct sf_task *task, void *data)
+/* Only the task's own CPU may act on it, which it does at the next event. */
+static bool note_change(struct sf_tracer *tracer, struct task_struct *p,
+			u64 now)
 {
-	const struct arrival *arrival = data;
-	struct sf_tracer *tracer = arrival->tracer;
-	struct task_struct *p = arrival->p;
+	struct sf_task *task = sf_task_find(&tracer->engine.tasks, p);
 
-	sf_set_tid(task, p->pid);
-	task->cpu = task_cpu(p);
-	task->nr_allowed = p->nr_cpus_allowed;
-	task->parked = sf_is_parked(p);
-	read_traits(task, p); /* it may be past its exit's tracepoint */
-	task->exec_id = p->self_exec_id;
-	task->birth[SF_BIRTH_CHILD] = SF_BIRTH_UNKNOWN;
-	if (arrival->parent) {
-		task->birth[SF_BIRTH_DEPTH] =
-			arrival->parent->birth[SF_BIRTH_DEPTH] + 1;
-		task->birth[SF_BIRTH_CHILD] = arrival->parent->nr_children++;
-		task->state = SF_SLEEP;
-		task->since = arrival->forked_at;
-		task->last_cpu = SF_NO_CPU;
-		task->in_tree = arrival->parent->in_tree;
-	} else {
-		/* It has had no event yet, unless it was turned away before. */
-		task->state = guess_state(p);
-		task->since = READ_ONCE(tracer->engine.tasks.overflowed) ?
-				      sf_clock() :
-				      tracer->engine.start_ns;
-		task->last_cpu = task->cpu;
-	}
-	task->in_tree = task->in_tree || sf_filter_in_tree(&tracer->filter, p);
-	sf_identify(tracer, task, p);
-	return true;
-}
-
-static struct sf_task *add(struct arrival *arrival, sf_task_init_fn *init)
-{
-	struct sf_tracer *tracer = arrival->tracer;
-	struct sf_task *task;
-
-	task = sf_task_add(&tracer->engine.tasks, arrival->p, init, arrival);
-	if (!task && !arrival->refused)
-		sf_count(&sf_this_cpu(tracer)->agg, SF_COUNT_UNTRACKED);
+	if (task)
+		WRITE_ONCE(task->changed_at, now);
 	return task;
 }
 
-/* The slow path of sf_task_of(). */
-struct sf_task *sf_track(struct sf_tracer *tracer, struct task_struct *p)
+static void rename_current(struct sf_tracer *tracer, const char *name, u64 now)
 {
-	struct sf_task *task = sf_task_find(&tracer->engine.tasks, p);
+	struct sf_cpu *cpu = sf_this_cpu(tracer);
+	struct sf_task *task = sf_running(tracer, cpu, current);
 
-	if (!task) {
-		struct arrival arrival = { .tracer = tracer, .p = p };
-
-		task = add(&arrival, init_task_slot);
+	sf_identify(tracer, task, current);
+	if (tracer->counts) {
+		sf_counters_read(cpu, task, now);
+		WRITE_ONCE(cpu->situation, SF_WARM);
 	}
-	return task ?: &sf_this_cpu(tracer)->untracked;
-}
-
-/* Returns NULL if the table has no room. */
-struct sf_task *sf_track_child(struct sf_tracer *tracer, struct task_struct *p,
-			       struct sf_task *parent, u64 now)
-{
-	struct arrival arrival = { tracer, p, parent, now };
-
-	/* An exec can leave the name as it was. */
-	if (tracer->rules.count && parent->key &&
-	    notice_exec(parent, current)) {
-		parent->identity.number = 0;
-		sf_identify(tracer, parent, current);
+	if (current->in_execve) {
+		forget_family(task);
+		/* So that the rules apply again, even if the name stays. */
+		task->identity.number = 0;
 	}
-	/* Seeding may have met it already, and taken it for an old task. */
-	sf_task_remove(&tracer->engine.tasks, p);
-	return add(&arrival, init_task_slot);
+	WRITE_ONCE(task->changed_at, now);
+	identify(tracer, cpu, task, current, name);
 }
 
-/*
- * Decided under the bucket's lock: if the task is not exiting yet, its last
- * switch is still to come, and will find it in the table and remove it.
- */
-static bool init_seeded_slot(struct sf_task *task, void *data)
+/* Fires before the name changes, also at an exec. Interrupts may be on. */
+static void on_task_rename(void *data, struct task_struct *p, const char *name)
 {
-	struct arrival *arrival = data;
-	struct task_struct *p = arrival->p;
+	unsigned long flags;
+	u64 now;
 
-	arrival->refused = READ_ONCE(p->flags) & PF_EXITING ||
-			   READ_ONCE(p->__state) & TASK_NEW;
-	return !arrival->refused && init_task_slot(task, data);
+	local_irq_save(flags);
+	now = sf_clock();
+	if (sf_is_live(data)) {
+		if (p == current)
+			rename_current(data, name, now);
+		else
+			note_change(data, p, now);
+	}
+	local_irq_restore(flags);
 }
 
-/* Enters a task that may have no event at all, since it starves or hogs. */
-void sf_seed(struct sf_tracer *tracer, struct task_struct *p)
+#ifdef CONFIG_CGROUPS
+static void note_move(struct sf_tracer *tracer, struct task_struct *p)
 {
-	struct arrival arrival = { .tracer = tracer, .p = p };
+	unsigned long flags;
+	u64 now;
 
-	add(&arrival, init_seeded_slot);
+	local_irq_save(flags);
+	now = sf_clock();
+	if (sf_is_live(tracer) && !note_change(tracer, p, now))
+		sf_seed(tracer, p, now);
+	local_irq_restore(flags);
 }
 
-/* A dead task's address may be reused once switches are no longer followed. */
-struct sf_task *sf_find_survivor(struct sf_tracer *tracer,
-				 struct task_struct *p)
+/* Fires after the move. */
+static void on_cgroup_attach_task(void *data, struct cgroup *to,
+				  const char *path, struct task_struct *leader,
+				  bool with_threads)
 {
-	struct sf_task *task = sf_task_find(&tracer->engine.tasks, p);
+	struct sf_tracer *tracer = data;
+	struct task_struct *p;
 
-	return task && task->identity.number == p->pid ? task : NULL;
+	if (!tracer->filter.cgroup && tracer->group != SF_GROUP_CGROUP)
+		return;
+	if (!with_threads) {
+		note_move(tracer, leader);
+		return;
+	}
+	rcu_read_lock();
+	for_each_thread(leader, p)
+		note_move(tracer, p);
+	rcu_read_unlock();
 }
+#endif
 
-void sf_keep_traits(struct sf_tracer *tracer, struct task_struct *p)
-{
-	struct sf_task *task = sf_find_survivor(tracer, p);
-
-	if (task)
-		read_traits(task, p);
-}
-
-/* @p has switched out for the last time. */
-void sf_retire(struct sf_tracer *tracer, struct sf_task *task,
-	       struct task_struct *p)
-{
-	read_traits(task, p);
-	sf_add_traits(sf_this_cpu(tracer), task);
-	sf_task_remove(&tracer->engine.tasks, p);
-}
+struct sf_probe sf_identity_probes[] = {
+	SF_PROBE(task_rename),
+#ifdef CONFIG_CGROUPS
+	SF_PROBE(cgroup_attach_task),
+#endif
+	{},
+};

@@ -29,12 +29,17 @@ static void on_irq_handler_exit(void *data, int irq, struct irqaction *action,
 	sf_this_cpu(data)->irq_name = NULL;
 }
 
-/* In a softirq, the vector already says that it is a timer. */
 static void on_hrtimer_expire_entry(void *data, struct hrtimer *timer,
 				    SF_HRTIMER_NOW_TYPE now)
 {
-	if (sf_is_live(data) && in_hardirq())
-		sf_this_cpu(data)->in_hrtimer = true;
+	struct sf_tracer *tracer = data;
+
+	/* In a softirq, the vector already says that it is a timer. */
+	if (!sf_is_live(tracer) || !in_hardirq())
+		return;
+	sf_this_cpu(tracer)->in_hrtimer = true;
+	if (unlikely(sf_hrtimer_function(timer) == tracer->rt_period_timer))
+		sf_see_rt_period(tracer, sf_clock());
 }
 
 static void on_hrtimer_expire_exit(void *data, struct hrtimer *timer)

@@ -2,15 +2,24 @@
 /* Registers the probes for as long as a session runs, and no longer. */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
+#include <linux/cpuhotplug.h>
 #include <linux/sched/signal.h>
 #include <linux/tracepoint.h>
 
+#include "compat/unexported.h"
 #include "hooks/hooks.h"
 #include "pmu/counters.h"
 #include "unwind/unwinder.h"
 
-static struct sf_probe *const probe_sets[] = { sf_irq_probes, sf_sched_probes,
-					       sf_deciding_probes };
+static struct sf_probe *const probe_sets[] = {
+	sf_irq_probes, sf_identity_probes, sf_sched_probes, sf_deciding_probes
+};
+
+static unsigned long rt_period_timer __ro_after_init;
+
+/* Set while the hotplug callback is registered, under the session's mutex. */
+static struct sf_tracer *hotplug_tracer;
+static int hotplug_state;
 
 #define sf_for_each_probe(probe, set)                            \
 	for ((set) = 0; (set) < ARRAY_SIZE(probe_sets); (set)++) \
@@ -41,6 +50,7 @@ int __init sf_hooks_init(void)
 		}
 	}
 	sf_throttle_hooks_init();
+	rt_period_timer = sf_function_address("sched_rt_period_timer");
 	return 0;
 }
 
@@ -104,23 +114,63 @@ static void visit_tasks(struct sf_tracer *tracer,
 	rcu_read_unlock();
 }
 
+/* Runs on another CPU, and before this one can come back. */
+static int cpu_has_gone(unsigned int id)
+{
+	struct sf_tracer *tracer = hotplug_tracer;
+	u64 now;
+
+	local_irq_disable();
+	now = sf_clock();
+	if (sf_is_live(tracer))
+		sf_cpu_has_gone(tracer->engine.cpus[id], now);
+	local_irq_enable();
+	return 0;
+}
+
+static int follow_hotplug(struct sf_tracer *tracer, struct sf_error *error)
+{
+	hotplug_tracer = tracer;
+	hotplug_state = cpuhp_setup_state_nocalls(
+		CPUHP_BP_PREPARE_DYN, "schedflow:dead", NULL, cpu_has_gone);
+	if (hotplug_state < 0)
+		return sf_fail(error, hotplug_state,
+			       "cannot follow CPU hotplug (%d)", hotplug_state);
+	return 0;
+}
+
 /* A hog may not switch from the start to the stop. */
-static void read_counters(void *data)
+static void visit_cpu(void *data)
 {
 	struct sf_tracer *tracer = data;
 	struct sf_cpu *cpu = sf_this_cpu(tracer);
 	struct sf_task *task = sf_running(tracer, cpu, current);
+	u64 now = sf_clock();
 
 	sf_identify(tracer, task, current);
-	sf_counters_read(cpu, task, sf_clock());
+	if (tracer->counts)
+		sf_counters_read(cpu, task, now);
+	if (tracer->engine.config.decisions)
+		sf_see_cpu(cpu, task, now);
+}
+
+static void seed(struct sf_tracer *tracer, struct task_struct *p)
+{
+	sf_seed(tracer, p, 0);
 }
 
 int sf_hooks_start(struct sf_tracer *tracer, struct sf_error *error)
 {
-	int err = hook(tracer, error);
+	int err = follow_hotplug(tracer, error);
 
 	if (err)
 		return err;
+	tracer->rt_period_timer = rt_period_timer;
+	err = hook(tracer, error);
+	if (err) {
+		cpuhp_remove_state_nocalls(hotplug_state);
+		return err;
+	}
 	tracer->engine.needs_detour = tracer->has_situations;
 	tracer->engine.throttles.measured = sf_throttle_hooks_start(tracer);
 
@@ -131,14 +181,14 @@ int sf_hooks_start(struct sf_tracer *tracer, struct sf_error *error)
 	smp_store_release(&tracer->live, true);
 	local_irq_enable();
 
-	if (tracer->counts)
-		on_each_cpu(read_counters, tracer, 1);
-
-	/* A switch that came just too early must end before its tasks are read. */
-	synchronize_rcu();
-	visit_tasks(tracer, sf_seed);
-	if (tracer->engine.config.decisions)
-		on_each_cpu(sf_see_cpu, tracer, 1);
+	/*
+	 * A switch that came just too early has ended once its CPU takes the
+	 * interrupt, and only then may its tasks be read. A grace period would
+	 * also do, but would keep the workload waiting for milliseconds.
+	 */
+	on_each_cpu(visit_cpu, tracer, 1);
+	visit_tasks(tracer, seed);
+	WRITE_ONCE(tracer->is_seeded, true);
 	return 0;
 }
 
@@ -154,9 +204,8 @@ static void look_again(struct sf_tracer *tracer, struct task_struct *p)
 {
 	struct sf_task *task = sf_find_survivor(tracer, p);
 
-	/* It may have changed its name since its last event. */
-	if (task && sf_name_is_identity(tracer))
-		sf_identify(tracer, task, p);
+	if (task)
+		sf_identify_last(tracer, task, p);
 }
 
 /* From our table, since the kernel's list lacks the tasks that were reaped. */
@@ -171,34 +220,19 @@ static void add_last_traits(struct sf_tracer *tracer)
 	}
 }
 
-/* No tracepoint fires on an offline CPU, so its last task seems to run on. */
-static void settle_offline_cpus(struct sf_engine *engine)
-{
-	unsigned int id;
-
-	for_each_possible_cpu(id) {
-		struct sf_cpu *cpu = engine->cpus[id];
-
-		if (cpu_online(id) || !cpu->running->traced ||
-		    cpu->running->state != SF_RUN || cpu->running->cpu != id)
-			continue;
-		cpu->running->state = SF_SLEEP;
-		sf_count(&cpu->agg, SF_COUNT_MISSED);
-	}
-}
-
 void sf_hooks_stop(struct sf_tracer *tracer)
 {
 	u64 now;
 
 	if (tracer->counts)
-		on_each_cpu(read_counters, tracer, 1);
+		on_each_cpu(visit_cpu, tracer, 1);
 	local_irq_disable();
 	if (tracer->unwinder)
 		WRITE_ONCE(tracer->unwinder->open, false);
 	/* A probe that still saw the flag had read the clock before this. */
 	smp_store_mb(tracer->live, false);
 	now = sf_clock();
+	sf_see_rt_period(tracer, now);
 	local_irq_enable();
 
 	/* Once the table is still. The exit probe covers whom the visit misses. */
@@ -207,11 +241,11 @@ void sf_hooks_stop(struct sf_tracer *tracer)
 
 	unhook(tracer, NULL);
 	sf_throttle_hooks_stop();
+	cpuhp_remove_state_nocalls(hotplug_state);
 	if (tracer->unwinder)
 		sf_unwinder_finish(tracer->unwinder);
 	visit_tasks(tracer, look_again);
 	add_last_traits(tracer);
-	settle_offline_cpus(&tracer->engine);
 	sf_engine_stop_runs(&tracer->engine, now);
 	visit_tasks(tracer, close_wait);
 	sf_engine_stop_waits(&tracer->engine);

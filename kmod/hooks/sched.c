@@ -16,7 +16,7 @@
 #include "pmu/counters.h"
 #include "unwind/unwinder.h"
 
-/* Notices an exec or a rename, which needs no hook of its own this way. */
+/* Notices what another task has changed, such as the name. */
 static __always_inline void refresh(struct sf_tracer *tracer,
 				    struct sf_task *task, struct task_struct *p)
 {
@@ -46,6 +46,9 @@ static __always_inline u32 origin_of(struct sf_cpu *cpu,
 
 		if (READ_ONCE(wakee->softirq_thread) == SF_KTIMERS)
 			return SF_ROLE_TIMER;
+		/* But a task that raises a softirq wakes it too. */
+		if (sf_softirq_was_raised_by(cpu, pending, running))
+			return SF_ROLE_NONE;
 		return pending ? cpu->engine->softirq_roles[__ffs(pending)] :
 				 SF_ROLE_IRQ_OTHER;
 	}
@@ -68,7 +71,7 @@ static __always_inline void waking(struct sf_tracer *tracer,
 		return;
 	cpu = sf_this_cpu(tracer);
 	wakee = sf_task_of(tracer, p);
-	if (unlikely(!wakee->key))
+	if (unlikely(sf_is_stand_in(wakee)))
 		return;
 	if (decisions)
 		sf_see_waking(cpu, wakee, p);
@@ -97,7 +100,7 @@ static __always_inline void wakeup(struct sf_tracer *tracer,
 	if (!sf_is_live(tracer) || unlikely(p == current))
 		return;
 	task = sf_task_of(tracer, p);
-	if (unlikely(!task->key))
+	if (unlikely(sf_is_stand_in(task)))
 		return;
 	if (decisions && task->state == SF_SLEEP)
 		sf_see_wakeup(tracer, task, p);
@@ -139,6 +142,14 @@ static __always_inline enum sf_state state_after(struct task_struct *prev,
 	return sf_current_in_sched_yield() ? SF_YIELD : SF_PREEMPT;
 }
 
+/* By a limit that the hooks in throttle.c do not announce. */
+static __always_inline bool may_be_held(const struct task_struct *prev,
+					const struct task_struct *next)
+{
+	return sf_is_parked(prev) || sf_is_realtime(prev) ||
+	       sf_is_realtime(next);
+}
+
 /* Beside a throttle or a stack that is being taken, and for what options add. */
 static noinline void switch_slowly(struct sf_tracer *tracer,
 				   struct sf_task *out,
@@ -154,7 +165,7 @@ static noinline void switch_slowly(struct sf_tracer *tracer,
 		out->left_at = now;
 		WRITE_ONCE(cpu->situation, sf_situation_of(cpu, in, now));
 	}
-	if (READ_ONCE(tracer->engine.throttles.seen) || sf_is_parked(prev))
+	if (READ_ONCE(tracer->engine.throttles.seen) || may_be_held(prev, next))
 		sf_see_throttles(tracer, out, prev, in, next, now);
 	if (tracer->engine.config.decisions)
 		sf_see_switch(cpu, out, prev, state, in, next, now);
@@ -185,7 +196,7 @@ static __always_inline void switch_tasks(struct sf_tracer *tracer, bool preempt,
 
 	state = state_after(prev, preempt);
 	if (decisions ||
-	    unlikely(out->probing | in->probing | sf_is_parked(prev) |
+	    unlikely(out->probing | in->probing | may_be_held(prev, next) |
 		     READ_ONCE(tracer->engine.needs_detour)))
 		switch_slowly(tracer, out, prev, state, in, next, now);
 	else

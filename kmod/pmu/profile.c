@@ -83,6 +83,34 @@ static u64 take_weight(struct sampler *sampler)
 	return gap;
 }
 
+/*
+ * A precise event's @regs have the address at which it happened, but the stack
+ * pointer of the interrupt, which comes some instructions later. So the stack is
+ * that of the interrupt, with the event's address on top.
+ */
+static void save_frames(struct sf_sampled *sample, struct pt_regs *regs,
+			bool is_precise)
+{
+	struct pt_regs *interrupted = is_precise ? sf_interrupted_regs() : regs;
+	bool in_kernel = interrupted && !user_mode(interrupted);
+
+	sample->nr_frames = 0;
+	sample->user_pc = 0;
+	if (user_mode(regs)) {
+		/* Otherwise the walk also serves what the system call waits for. */
+		if (is_precise && !in_kernel)
+			sample->user_pc = instruction_pointer(regs);
+		return;
+	}
+	if (in_kernel)
+		sample->nr_frames = sf_stack_trace_save_regs(
+			interrupted, sample->frames, SF_MAX_KERNEL_FRAMES);
+	if (is_precise) {
+		sample->frames[0] = instruction_pointer(regs);
+		sample->nr_frames = max(sample->nr_frames, 1U);
+	}
+}
+
 static void on_overflow(struct perf_event *event, struct perf_sample_data *data,
 			struct pt_regs *regs)
 {
@@ -119,10 +147,8 @@ static void on_overflow(struct perf_event *event, struct perf_sample_data *data,
 			1 +
 			READ_ONCE(sf_unwinder_cpu(profile.unwinder)->situation);
 	sample->weight = weight;
-	sample->nr_frames = 0;
-	if (!user_mode(regs))
-		sample->nr_frames = sf_stack_trace_save_regs(
-			regs, sample->frames, SF_MAX_KERNEL_FRAMES);
+	sample->is_paced = profile.attr.freq;
+	save_frames(sample, regs, event->attr.precise_ip);
 	irq_work_queue(&sampler->work);
 }
 

@@ -65,7 +65,7 @@ static ssize_t snapshot_publish(struct file *file, const char __user *buf,
 		};
 
 		trace_schedflow_chunk(&chunk, list->data + offset);
-		cond_resched();
+		sf_give_way();
 	}
 	return count;
 }

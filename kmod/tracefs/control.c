@@ -3,7 +3,6 @@
  * Starting and stopping: options/, enable and last_error for a person, and
  * control for a program.
  */
-#include <linux/cpumask.h>
 #include <linux/mutex.h>
 #include <linux/seq_file.h>
 #include <linux/uaccess.h>
@@ -30,7 +29,7 @@ static struct sf_options *options_of(struct client *client)
 {
 	lockdep_assert_held(&client->mutex);
 	if (!client->has_options)
-		sf_options_init(&client->options, num_present_cpus());
+		sf_options_init(&client->options);
 	client->has_options = true;
 	return &client->options;
 }
@@ -212,12 +211,23 @@ static enum sf_option_id option_of(const struct file *file)
 	return (unsigned long)file_inode(file)->i_private;
 }
 
+static bool has_written(const struct file *file)
+{
+	const struct seq_file *m = file->private_data;
+
+	return READ_ONCE(m->private);
+}
+
 static int option_command(struct client *client, struct file *file, char *text)
 {
 	if (sf_session_status().running)
 		return sf_fail(
 			&client->error, -EBUSY,
 			"options are frozen while a session runs: stop it first");
+	/* A shell writes each line by itself. */
+	if (file->f_flags & O_APPEND || (has_written(file) && file->f_pos))
+		return sf_option_extend(options_of(client), option_of(file),
+					text, &client->error);
 	return sf_option_set(options_of(client), option_of(file), text,
 			     &client->error);
 }
@@ -225,7 +235,14 @@ static int option_command(struct client *client, struct file *file, char *text)
 static ssize_t option_write(struct file *file, const char __user *buf,
 			    size_t count, loff_t *pos)
 {
-	return run_command(&people, file, buf, count, option_command);
+	ssize_t done = run_command(&people, file, buf, count, option_command);
+	struct seq_file *m = file->private_data;
+
+	if (done > 0) {
+		WRITE_ONCE(m->private, m);
+		*pos += done;
+	}
+	return done;
 }
 
 static int option_show(struct seq_file *m, void *unused)

@@ -32,9 +32,10 @@ static int features_show(struct seq_file *m, void *unused)
 		    !sf_why_no_stacks() && IS_ENABLED(CONFIG_PERF_EVENTS),
 		    "samples of cycles, or of cpu-clock without a PMU",
 		    sf_why_no_stacks() ?: "needs CONFIG_PERF_EVENTS");
-	put_feature(m, "throttle", !sf_why_no_throttle(),
-		    "time held back by cpu.max, as a state of its own",
-		    sf_why_no_throttle());
+	put_feature(
+		m, "throttle", !sf_why_no_throttle(),
+		"time held back by a bandwidth limit, as a state of its own",
+		sf_why_no_throttle());
 	put_feature(m, "counters", IS_ENABLED(CONFIG_PERF_EVENTS),
 		    "perf events by role and situation, as an option",
 		    "needs CONFIG_PERF_EVENTS");

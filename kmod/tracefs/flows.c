@@ -157,6 +157,22 @@ static void put_migrated(struct seq_file *m, const struct sf_flow_record *flow)
 	seq_putc(m, '\n');
 }
 
+/* A flow can branch, and a task can change its name on the way. */
+static void put_first_edge(struct seq_file *m,
+			   const struct sf_flow_record *flow)
+{
+	u64 wakeups = flow->first_edge_count;
+
+	if (wakeups && flow->count > wakeups) {
+		seq_printf(m, "; flows to a first wakeup %llu.%02llu",
+			   flow->count / wakeups,
+			   flow->count % wakeups * 100 / wakeups);
+		return;
+	}
+	seq_puts(m, "; share of first edge");
+	sf_put_percent(m, flow->count, wakeups, 0);
+}
+
 static void show_flow(struct seq_file *m, const struct sf_reading *reading,
 		      const struct sf_record *record)
 {
@@ -175,8 +191,7 @@ static void show_flow(struct seq_file *m, const struct sf_reading *reading,
 	put_summary(m, hist_of(flow));
 	seq_puts(m, "; delay");
 	sf_put_percent(m, delay_ns, flow->total_ns, 0);
-	seq_puts(m, "; share of first edge");
-	sf_put_percent(m, flow->count, flow->first_edge_count, 0);
+	put_first_edge(m, flow);
 	seq_putc(m, '\n');
 	put_backlogs(m, reading, flow);
 	put_migrated(m, flow);

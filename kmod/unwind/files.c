@@ -6,6 +6,9 @@
 
 #define PATH_SIZE 512
 
+/* Of one file, so that one that keeps changing leaves room for the others. */
+#define MAX_VERSIONS 64
+
 /* What kmalloc() takes for a file and its notice, without its path. */
 #define FILE_COST (roundup_pow_of_two(sizeof(struct sf_file)) + SF_NOTICE_SIZE)
 
@@ -24,7 +27,7 @@ struct sf_files *sf_files_create(size_t memory)
 	return files;
 }
 
-/* False if the mapping has no file. The caller holds mmap_lock. */
+/* False if the code comes from no file. The caller holds mmap_lock. */
 bool sf_file_key_of(const struct vm_area_struct *vma, struct sf_file_key *key)
 {
 	struct timespec64 ctime;
@@ -34,6 +37,13 @@ bool sf_file_key_of(const struct vm_area_struct *vma, struct sf_file_key *key)
 		*key = (struct sf_file_key){};
 		return sf_vma_is_vdso(vma);
 	}
+
+	/*
+	 * No loader maps a file so that it could be written through. A JIT does,
+	 * and each page that it touches would make that another file.
+	 */
+	if (vma->vm_flags & VM_SHARED)
+		return false;
 
 	inode = file_inode(vma->vm_file);
 	ctime = sf_inode_ctime(inode);
@@ -47,7 +57,7 @@ bool sf_file_key_of(const struct vm_area_struct *vma, struct sf_file_key *key)
 
 static u32 bucket_of(const struct sf_file_key *key)
 {
-	return hash_64(key->inode ^ key->ctime_ns, SF_FILE_BUCKET_BITS);
+	return hash_64(key->inode, SF_FILE_BUCKET_BITS);
 }
 
 struct sf_file *sf_file_find(const struct sf_files *files,
@@ -111,13 +121,26 @@ static bool has_room(const struct sf_files *files)
 	       READ_ONCE(files->room) >= FILE_COST + PATH_SIZE;
 }
 
+static u32 count_versions(const struct sf_file *file,
+			  const struct sf_file_key *key)
+{
+	u32 count = 0;
+
+	for (; file; file = file->next)
+		count += file->key.inode == key->inode &&
+			 file->key.device_and_generation ==
+				 key->device_and_generation;
+	return count;
+}
+
 static bool publish(struct sf_files *files, struct sf_file *file,
 		    struct file *mapped)
 {
 	struct sf_file **bucket = &files->buckets[bucket_of(&file->key)];
 	size_t cost = FILE_COST + roundup_pow_of_two(strlen(file->path) + 1);
 
-	if (!has_room(files))
+	if (!has_room(files) ||
+	    count_versions(*bucket, &file->key) >= MAX_VERSIONS)
 		return false;
 	file->registered = sf_registry_find(&file->key);
 	/* A registered table can do without the file's own. */

@@ -106,7 +106,7 @@ static void walk_work(struct callback_head *work)
 						 SF_END_KERNEL_ONLY;
 		else
 			end = sf_walk_current(unwinder, &request->mappings,
-					      serial, &user);
+					      serial, request->user_pc, &user);
 
 		if (end_walk(request, end, user)) {
 			put_task_struct(current);
@@ -154,13 +154,14 @@ void sf_requests_cancel(struct sf_unwinder *unwinder)
 
 /* False if @p has run its last work. */
 static bool queue_walk(struct sf_unwinder *unwinder, struct sf_request *request,
-		       struct task_struct *p)
+		       struct task_struct *p, unsigned long user_pc)
 {
 	if (request->task)
 		return request->task == p;
 
 	init_task_work(&request->work, walk_work);
 	request->unwinder = unwinder;
+	request->user_pc = user_pc;
 	/* An exec raises its id long before it sets up the new stack. */
 	request->exec_id = READ_ONCE(p->self_exec_id);
 	/* @p may be running again elsewhere; the walk checks for that. */
@@ -196,7 +197,7 @@ static bool keep_pending(struct sf_request *request,
 
 static void request_stack(struct sf_unwinder *unwinder, struct sf_cpu *cpu,
 			  struct sf_task *task, struct task_struct *p,
-			  struct sf_pending *stack)
+			  struct sf_pending *stack, unsigned long user_pc)
 {
 	enum sf_stack_end end = SF_END_KERNEL_ONLY;
 	unsigned int flags = READ_ONCE(p->flags);
@@ -207,10 +208,10 @@ static void request_stack(struct sf_unwinder *unwinder, struct sf_cpu *cpu,
 		end = SF_END_COMPLETE;
 	} else if (flags & PF_EXITING) {
 		end = SF_END_EXIT;
-	} else if (task != &cpu->untracked && READ_ONCE(p->mm)) {
+	} else if (!sf_is_stand_in(task) && READ_ONCE(p->mm)) {
 		request = &unwinder->requests[task - cpu->engine->tasks.pool];
 		raw_spin_lock(&request->lock);
-		kept = queue_walk(unwinder, request, p) &&
+		kept = queue_walk(unwinder, request, p, user_pc) &&
 		       keep_pending(request, stack);
 		raw_spin_unlock(&request->lock);
 	}
@@ -304,7 +305,7 @@ void sf_request_waits(struct sf_unwinder *unwinder, struct sf_cpu *cpu,
 
 		stack.key.kind = __ffs(kinds);
 		stack.weight_ns = waits->ns[stack.key.kind];
-		request_stack(unwinder, cpu, task, p, &stack);
+		request_stack(unwinder, cpu, task, p, &stack, 0);
 	}
 	sf_probe_end(cpu, task, sf_clock());
 }
@@ -331,7 +332,7 @@ u64 sf_request_waker(struct sf_unwinder *unwinder, struct sf_cpu *cpu,
 	stack.key.kind = SF_STACK_WAKER;
 	stack.key.peer = READ_ONCE(wakee->role);
 	stack.weight_ns = sleep_ns;
-	request_stack(unwinder, cpu, waker, current, &stack);
+	request_stack(unwinder, cpu, waker, current, &stack, 0);
 
 	now = sf_clock();
 	sf_probe_end(cpu, waker, now);
@@ -342,16 +343,21 @@ u64 sf_request_waker(struct sf_unwinder *unwinder, struct sf_cpu *cpu,
 void sf_request_sample(struct sf_unwinder *unwinder, struct sf_task *task,
 		       struct task_struct *p, const struct sf_sampled *sample)
 {
-	struct sf_pending stack = kernel_part(
-		unwinder, sample->role, sample->frames, sample->nr_frames);
 	struct sf_cpu *cpu = sf_unwinder_cpu(unwinder);
+	struct sf_pending stack;
 
+	if (sample->is_paced)
+		sf_count(&cpu->agg, SF_COUNT_STACK_REQUESTS);
+	else if (!within_rate(unwinder, cpu, 1, sf_clock()))
+		return;
+
+	stack = kernel_part(unwinder, sample->role, sample->frames,
+			    sample->nr_frames);
 	stack.key.kind = sample->kind;
 	stack.key.situation = sample->situation;
 	stack.weight_ns = sample->weight;
-	sf_count(&cpu->agg, SF_COUNT_STACK_REQUESTS);
 	if (task)
-		request_stack(unwinder, cpu, task, p, &stack);
+		request_stack(unwinder, cpu, task, p, &stack, sample->user_pc);
 	else
 		add_stack(unwinder, cpu, &stack, SF_END_KERNEL_ONLY, 0);
 }

@@ -212,7 +212,7 @@ static bool rows_are_valid(const struct sf_sframe *table,
 			return false;
 		previous = raw.start;
 		if (i % SZ_1K == SZ_1K - 1)
-			cond_resched();
+			sf_give_way();
 	}
 	return true;
 }
@@ -232,7 +232,7 @@ static bool functions_are_valid(const struct sf_sframe *table, size_t rows_left)
 		    !rows_are_valid(table, &function))
 			return false;
 		rows_left -= function.nr_rows;
-		cond_resched();
+		sf_give_way();
 	}
 	return true;
 }
@@ -427,5 +427,5 @@ void sf_sframe_lookup(const struct sf_sframe *table, u64 offset,
 	search(table, offset, row);
 	sf_sframe_remember(table, offset, row);
 	/* A walk can make hundreds of the longest scans. */
-	cond_resched();
+	sf_give_way();
 }

@@ -158,7 +158,7 @@ int sf_stacks_collect(const struct sf_unwinder *unwinder,
 	unsigned int cpu;
 
 	stacks->records =
-		kvcalloc(nr_entries + 1, sizeof(*stacks->records), GFP_KERNEL);
+		sf_alloc_array(nr_entries + 1, sizeof(*stacks->records));
 	if (!stacks->records)
 		return -ENOMEM;
 
@@ -188,8 +188,8 @@ int sf_stacks_collect(const struct sf_unwinder *unwinder,
 	for (i = 0; i < nr_entries; i++)
 		if (stacks->records[i].count)
 			stacks->records[stacks->count++] = stacks->records[i];
-	sort(stacks->records, stacks->count, sizeof(*stacks->records),
-	     compare_stacks, NULL);
+	sf_sort(stacks->records, stacks->count, sizeof(*stacks->records),
+		compare_stacks);
 	return 0;
 }
 
@@ -203,7 +203,7 @@ void sf_stacks_append(struct sf_unwinder *unwinder,
 	u32 id, nr_files = smp_load_acquire(&files->count);
 	unsigned long *listed;
 
-	listed = kvcalloc(BITS_TO_LONGS(nr_ids), sizeof(long), GFP_KERNEL);
+	listed = sf_alloc_array(BITS_TO_LONGS(nr_ids), sizeof(long));
 	if (!listed)
 		list->err = -ENOMEM;
 	bitmap_zero(unwinder->symbols->listed, MAX_SYMBOLS);
@@ -216,7 +216,7 @@ void sf_stacks_append(struct sf_unwinder *unwinder,
 		add_frames(unwinder, stack->kernel, true, listed, list);
 		add_frames(unwinder, stack->user, false, listed, list);
 		sf_records_add(list, SF_RECORD_STACK, stack);
-		cond_resched();
+		sf_give_way();
 	}
 	kvfree(listed);
 	kvfree(stacks->records);

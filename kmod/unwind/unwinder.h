@@ -35,6 +35,8 @@ struct sf_sampled {
 	u16 kind;
 	u16 situation; /* as in the record */
 	u64 weight;
+	unsigned long user_pc; /* of a precise event in user code; or 0 */
+	bool is_paced; /* by a rate, so the rate limit is not needed */
 	u32 nr_frames;
 	unsigned long frames[SF_MAX_KERNEL_FRAMES];
 };
@@ -56,6 +58,7 @@ struct sf_request {
 	u64 exec_id;
 	unsigned long user_sp;
 	bool in_exec;
+	unsigned long user_pc; /* replaces the top frame, unless it is 0 */
 	u32 nr_pending;
 	/* Once closed, the work and the stop each set it; the second cleans up. */
 	atomic_t left;
@@ -118,7 +121,7 @@ void sf_requests_cancel(struct sf_unwinder *unwinder);
 /* user.c: walks current's stack, and may sleep. Sets the id of its frames. */
 enum sf_stack_end sf_walk_current(struct sf_unwinder *unwinder,
 				  struct sf_mappings *mappings, u32 serial,
-				  u32 *frames);
+				  unsigned long top_pc, u32 *frames);
 
 /* snapshot.c: task context, under the session's mutex. */
 struct sf_stack_list {

@@ -59,16 +59,22 @@ bool sf_walk_read_code(struct sf_walk *walk, const struct sf_code *code,
 	return !copy_from_user_nofault(buf, from, size);
 }
 
-/* No table describes 32-bit code, so only the top frame is known. */
-static enum sf_stack_end walk_compat(struct sf_walk *walk)
+static void set_top_frame(struct sf_walk *walk, u64 pc, bool is_compat)
 {
 	struct sf_code code;
 
+	/* A 32-bit vDSO is not the one that bears that name. */
+	if (!sf_walk_find_code(walk, pc, &code) || (is_compat && code.is_vdso))
+		return;
+	walk->frames[0] = sf_frame(code.file, pc - code.start + code.offset);
+	walk->nr_frames = max(walk->nr_frames, 1U);
+}
+
+/* No table describes 32-bit code, so only the top frame is known. */
+static enum sf_stack_end walk_compat(struct sf_walk *walk)
+{
 	walk->nr_frames = 0;
-	/* Its vDSO is not the one that bears that name. */
-	if (sf_walk_find_code(walk, walk->pc, &code) && !code.is_vdso)
-		walk->frames[walk->nr_frames++] = sf_frame(
-			code.file, walk->pc - code.start + code.offset);
+	set_top_frame(walk, walk->pc, true);
 	return SF_END_COMPAT;
 }
 
@@ -97,7 +103,7 @@ static void put_walk(struct user_walk *user, void **spare)
 
 enum sf_stack_end sf_walk_current(struct sf_unwinder *unwinder,
 				  struct sf_mappings *mappings, u32 serial,
-				  u32 *frames)
+				  unsigned long top_pc, u32 *frames)
 {
 	void **spare = &raw_cpu_ptr(unwinder->cpus)->spare_walk;
 	struct user_walk *user = get_walk(unwinder, spare);
@@ -117,6 +123,8 @@ enum sf_stack_end sf_walk_current(struct sf_unwinder *unwinder,
 
 	end = sf_regs_are_compat(regs) ? walk_compat(&user->walk) :
 					 sf_walk(&user->walk);
+	if (unlikely(top_pc))
+		set_top_frame(&user->walk, top_pc, end == SF_END_COMPAT);
 	*frames = sf_store_frames(&unwinder->store, user->walk.frames,
 				  user->walk.nr_frames);
 	put_walk(user, spare);

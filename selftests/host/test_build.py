@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The module's build, against Debian's 6.12 headers. Nothing is loaded."""
+"""The module's build, against Debian's headers. Nothing is loaded."""
 
 import shutil
 import subprocess
@@ -28,3 +28,18 @@ class Build(unittest.TestCase):
             done = subprocess.run(make, capture_output=True, text=True)
         self.assertNotEqual(done.returncode, 0)
         self.assertIn("check_trace_callback_type_sched_switch", done.stderr)
+
+    def test_trials_find_what_each_kernel_has(self):
+        for kernel, has_eevdf in ("6.1", False), ("6.12", True):
+            headers = kernels.find(kernel).headers
+            with tempfile.TemporaryDirectory() as copy:
+                shutil.copytree(CHECKOUT / "kmod", f"{copy}/kmod")
+                shutil.copy(CHECKOUT / "Kbuild", copy)
+                subprocess.run(["make", "-C", headers, f"M={copy}",
+                                "kmod/error.o"], check=True,
+                               capture_output=True)
+                found = Path(copy, "sf_trials.h").read_text().split()
+            self.assertEqual(
+                ["SF_HAS_EEVDF" in found, "SF_HAS_FTRACE_ARGUMENTS" in found,
+                 "SF_HAS_ALLOCATING_KASAN" in found, "SF_HAS_H_LOAD" in found],
+                [has_eevdf, has_eevdf, True, False])

@@ -17,7 +17,7 @@ class Layers(unittest.TestCase):
             ("kmod/flow/a.c", "struct task_struct *p;", "no more of Linux"),
             ("kmod/unwind/walk.c", "#include <linux/fs.h>", "no more of Linux"),
             ("kmod/agg/a.c", '#include "compat/sched.h"', "no more of Linux"),
-            ("kmod/hooks/a.c", "#if LINUX_VERSION_CODE", "belong in"),
+            ("kmod/compat/a.h", "#if LINUX_VERSION_CODE", "ask the compiler"),
             ("kmod/new/a.c", '#include "agg/agg.h"', "give the new part"),
             ("userspace/util/a.c", '#include "commands.h"', "lies above"),
             ("userspace/report/a.c", '#include "kernel/a.h"', "not ask"),

@@ -186,6 +186,20 @@ class Decisions(unittest.TestCase):
         self.assertEqual(m.stop(9 * MS, "decisions=1").waits, {
             ("waste", "a", 1, 0): (1, 3 * MS), ("waste", "hog", 2, 0): (1, MS)})
 
+    def test_core_scheduling_can_use_only_a_core_that_is_all_idle(self):
+        """CPUs 0 and 1 are one core, and 2 and 3 another."""
+        for has_cookies, waste in (False, (1, 8 * MS)), (True, (2, 3 * MS)):
+            m = Machine("a", "x", "y", "z")
+            if has_cookies:
+                m.event(0, "cookie")
+            m.switch(1 * MS, IDLE, cpu=1)
+            m.switch(1 * MS, "hog", "runnable")
+            m.switch(2 * MS, IDLE, cpu=2)
+            m.switch(6 * MS, IDLE, cpu=3)
+            m.switch(9 * MS, "a")
+            self.assertEqual(m.stop(9 * MS, "decisions=1").waits,
+                             {("waste", "a", waste[0], 0): (1, waste[1])})
+
 
 class Worst(unittest.TestCase):
     def test_the_slowest_of_a_path_are_kept_whole(self):

@@ -46,7 +46,7 @@ static void set_name(const struct scene *scene, struct sf_task *task,
 {
 	bool fold = scene->tracer->options.group == SF_GROUP_FOLDED;
 
-	if (task != &scene->cpu->untracked && task->role != SF_ROLE_IDLE)
+	if (task->serial && task->role != SF_ROLE_IDLE)
 		sf_set_role(task, sf_task_role(scene->cpu, name, fold));
 }
 
@@ -94,7 +94,7 @@ static struct sf_task *track(struct arrival *arrival)
 	if (task)
 		return task;
 	sf_count(&scene->cpu->agg, SF_COUNT_UNTRACKED);
-	return &scene->cpu->untracked;
+	return sf_stand_in(scene->cpu, NULL, arrival->tid == scene->event->tid);
 }
 
 /* The task whose tid and name start at argument @at. If new, it is in @state. */
@@ -269,6 +269,11 @@ static void on_migrate(const struct scene *scene)
 		   task->offer->nr_hops ? SF_REASON_WAKE : SF_REASON_IDLE, now);
 }
 
+static void on_cookie(const struct scene *scene)
+{
+	scene->tracer->engine.has_core_cookies = true;
+}
+
 static void on_exists(const struct scene *scene)
 {
 	named(scene, 0, parse_state(scene->event->args[2]));
@@ -312,6 +317,7 @@ static const struct handler {
 	{ "softirq_entry", 1, on_softirq_entry },
 	{ "migrate", 3, on_migrate },
 	{ "exists", 3, on_exists },
+	{ "cookie", 0, on_cookie },
 	{ "member", 3, on_member },
 	{ "throttle", 1, on_throttle },
 	{ "release", 1, on_release },

@@ -19,6 +19,7 @@ void print_text(const char *text);
 void print_records(const struct sf_records *list);
 
 /* session.c */
+void session_size(struct sf_engine_config *config, u32 nr_cpus);
 void session_start(struct sf_engine *engine,
 		   const struct sf_engine_config *config, u32 nr_cpus,
 		   u32 nr_pools);

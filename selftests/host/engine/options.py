@@ -19,13 +19,18 @@ GOOD = {
                     "3 NS": "3ns", ".25s": "250ms"},
     "slow_flow": {"18446744073709551615ns": "18446744073709551615ns"},
     "long_wait": {"1.5s": "1500ms", "2 sec\r\n": "2s", "5\u00b5s": "5us"},
-    "memory": {"2M": "2M", "16GiB": "16G", "2.5mb": "2560K", "4194304": "4M"},
-    "max_tasks": {"16": "16", "1048576": "1048576"},
+    "memory": {"2M": "2M", "16GiB": "16G", "2.5mb": "2560K", "4194304": "4M",
+               "Auto": "auto"},
+    "max_tasks": {"16": "16", "1048576": "1048576", "auto": "auto"},
     "decisions": {"0": "0", "1": "1"},
     "stop_above": {"off": "off", "2.5ms": "2500us"},
-    "roles": {rules: rules for rules in (
-        "", "a=b", "r" * 31 + "=" + "n" * 15 + "*", ",".join(["a=b"] * 8),
-        "in=hack bench@child=0-19/40@depth=1,out=hack*@tid=7-9")},
+    "roles": {
+        **{rules: rules for rules in (
+            "", "a=b", "r" * 31 + "=" + "n" * 15 + "*", ",".join(["a=b"] * 8),
+            "in=hack bench@child=0-19/40@depth=1,out=hack*@tid=7-9")},
+        **dict.fromkeys(["a=b, c=d e", "a=b\nc=d e\n", "a = b ,\r\n\r\nc=d e",
+                         "\n a=b\r\n\tc=d e"], "a=b,c=d e"),
+        "a=b @ Depth = 1": "a=b@Depth=1"},
 }
 BAD = {
     "group": ["", "names", "\x1b[2J"],
@@ -40,7 +45,7 @@ BAD = {
     "roles": ["a", "=b", "a=", "a=b,,", "a=b@", "a=b@age=1", "a=b@depth=",
               "a=b@depth=2-1", "a=b@child=4/4", "a=b@child=0/0", "a=b@tid=1x",
               "a=b@tid=1@tid=2", "a=b@tid=4294967297", "r" * 32 + "=b",
-              "a=" + "n" * 16, ",".join(["a=b"] * 9)],
+              "a=b c=d", "a=b;c=d", "a=" + "n" * 16, ",".join(["a=b"] * 9)],
 }
 
 

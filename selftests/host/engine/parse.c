@@ -8,7 +8,7 @@ int main(int argc, char **argv)
 	char value[SF_VALUE_SIZE];
 	enum sf_option_id id;
 
-	sf_options_init(&options, 1);
+	sf_options_init(&options);
 	while (*++argv) {
 		struct sf_error error = {};
 

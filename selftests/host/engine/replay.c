@@ -42,10 +42,11 @@ static void start(struct tracer *tracer, int argc, char **argv)
 		}
 	}
 
-	sf_options_init(&tracer->options, nr_cpus);
+	sf_options_init(&tracer->options);
 	for (; optind < argc; optind++)
 		if (sf_option_assign(&tracer->options, argv[optind], &error))
 			errx(2, "%s", error.text);
+	session_size(config, nr_cpus);
 	if (least)
 		config->memory =
 			sf_engine_least_memory(config->max_tasks, nr_cpus);

@@ -12,6 +12,22 @@ enum sf_distance sf_distance(u32 from, u32 to)
 	return from / 4 == to / 4 ? SF_DISTANCE_CACHE : SF_DISTANCE_REMOTE;
 }
 
+const unsigned long *sf_siblings(u32 cpu)
+{
+	static const unsigned long cores[] = { 0x3, 0xc, 0x30, 0xc0 };
+
+	return &cores[cpu / 2 % ARRAY_SIZE(cores)];
+}
+
+void session_size(struct sf_engine_config *config, u32 nr_cpus)
+{
+	if (config->max_tasks == SF_AUTO)
+		config->max_tasks = sf_engine_usual_tasks(0, nr_cpus);
+	if (config->memory == SF_AUTO)
+		config->memory =
+			sf_engine_usual_memory(config->max_tasks, nr_cpus);
+}
+
 void session_free(struct sf_engine *engine)
 {
 	sf_engine_free(engine);

@@ -67,7 +67,8 @@ int main(void)
 	struct sf_task *task;
 	u32 i, nr_tasks = 0;
 
-	sf_options_init(&options, NR_THREADS);
+	sf_options_init(&options);
+	session_size(&options.engine, NR_THREADS);
 	session_start(&engine, &options.engine, NR_THREADS, NR_THREADS / 2);
 	invite_races = true;
 	pthread_barrier_init(&barrier, NULL, NR_THREADS);

@@ -55,15 +55,15 @@ class Tail(unittest.TestCase):
     def test_a_hop_with_too_many_culprits_does_not_call_the_rest_short(self):
         m = Machine(IDLE)
         m.tick(0, "a")
-        for number in range(40):
+        for number in range(56):
             m.switch(1000 + 3000 * number, f"hog{number}", "runnable")
             m.switch(3000 + 3000 * number, "a", "runnable")
         m.switch(200_000, IDLE)
         result = m.stop(200_000, "culprit_min=1us", "group=name")
         culprits = result.flows["end timer>a"].culprits
-        self.assertEqual(culprits[1, "preempt", "hog31"], 2000)
+        self.assertEqual(culprits[1, "preempt", "hog47"], 2000)
         self.assertEqual(culprits[1, "preempt", "(other)"], 8 * 2000)
-        self.assertEqual(result.counters["crowded_flows"], 1)
+        self.assertEqual(result.losses, {"crowded_flows": 1})
 
     def test_culprits_turn_with_a_loop(self):
         m, now = Machine("z"), 0

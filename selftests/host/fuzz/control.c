@@ -12,7 +12,7 @@ static void check_shown(const struct sf_options *options)
 	struct sf_error error;
 	enum sf_option_id id;
 
-	sf_options_init(&copy, 1);
+	sf_options_init(&copy);
 	for (id = 0; id < SF_NR_OPTIONS; id++) {
 		sf_option_show(options, id, value);
 		assert(!sf_option_set(&copy, id, value, &error));
@@ -38,7 +38,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	struct sf_options options, before;
 	struct sf_error error;
 
-	sf_options_init(&options, 1);
+	sf_options_init(&options);
 	while ((line = strsep(&rest, "\n"))) {
 		memcpy(&before, &options, sizeof(before));
 		if (sf_option_assign(&options, line, &error)) {

@@ -102,20 +102,20 @@
 	  "CPUs that came online and got no sampling event")		\
 	X(SF_COUNT_UNSPLIT_FLOWS, "unsplit_flows", 1,			\
 	  "flow samples with no room for their tail or culprits; raise memory") \
-	X(SF_COUNT_CROWDED_FLOWS, "crowded_flows", 0,			\
-	  "flow samples with over 32 culprits and moves; the rest are left out") \
+	X(SF_COUNT_CROWDED_FLOWS, "crowded_flows", 1,			\
+	  "flow samples with over 48 culprits and moves, the rest being (other); raise culprit_min") \
 	X(SF_COUNT_UNKEPT_DECISIONS, "unkept_decisions", 1,		\
 	  "migrations, preemptions or waste that found no room; raise memory") \
-	X(SF_COUNT_UNPAIRED, "unpaired_migrations", 0,			\
+	X(SF_COUNT_UNPAIRED, "unpaired_migrations", 1,			\
 	  "migrations left out of the counts from CPU to CPU; raise memory") \
 	X(SF_COUNT_SLEEPERS_MOVED, "sleepers_moved", 0,			\
 	  "moves of a sleeping task, which are charged to no wait or flow") \
 	X(SF_COUNT_UNSEEN_THROTTLES, "unseen_throttles", 1,		\
-	  "waits whose throttled part is not all known, as at an exit; for many, raise max_tasks") \
+	  "waits whose throttled part is not all known; raise max_tasks") \
 	X(SF_COUNT_UNCOUNTED_SLICES, "uncounted_slices", 1,		\
 	  "slices whose CPU had no counters, or that found no room (raise memory)") \
 	X(SF_COUNT_FILES_REFUSED, "refused_files", 1,			\
-	  "walks into a file with no room (raise memory), or while its user had 32 being read") \
+	  "walks into a file with no room (raise memory), that kept changing, or while its user had 32 being read") \
 	X(SF_COUNT_WALKS_REFUSED, "refused_walks", 1,			\
 	  "user stacks left out since too many walks were asleep; raise memory or lower table_wait") \
 	X(SF_COUNT_SAMPLING_PAUSES, "sampling_pauses", 1,		\
@@ -230,6 +230,10 @@ struct sf_option_record {
 	char text[];
 };
 
+/* Which kinds of task have had the role. An interrupt's has neither. */
+#define SF_NAME_OF_USER 0x1
+#define SF_NAME_OF_KERNEL 0x2
+
 /*
  * Comes before any record that uses the id. No two roles have the same name.
  * The name is untrusted: it can hold any byte but NUL.
@@ -237,7 +241,7 @@ struct sf_option_record {
 struct sf_name_record {
 	struct sf_record head;
 	__u32 role;
-	__u32 pad;
+	__u32 flags;
 	char name[SF_NAME_SIZE];
 };
 

@@ -98,7 +98,10 @@ extern bool invite_races;
 	})
 
 #define atomic_t int
+#define atomic_read(p) READ_ONCE(*(p))
 #define atomic_inc_return(p) __sync_add_and_fetch(p, 1)
+#define atomic_inc(p) ((void)atomic_inc_return(p))
+#define atomic_dec(p) ((void)__sync_sub_and_fetch(p, 1))
 
 #define raw_spinlock_t pthread_spinlock_t
 #define raw_spin_lock_init(lock) pthread_spin_init(lock, 0)
@@ -119,6 +122,7 @@ static inline void raw_spin_lock(raw_spinlock_t *lock)
 #define local_irq_save(flags) ((flags) = 0)
 #define local_irq_restore(flags) ((void)(flags))
 #define cond_resched() ((void)0)
+#define sf_give_way() ((void)0)
 
 #define DECLARE_TRACEPOINT(name) extern bool name##_enabled
 #define tracepoint_enabled(name) name##_enabled
@@ -133,6 +137,8 @@ static inline size_t find_bit(const unsigned long *map, size_t end, size_t i,
 }
 
 #define find_next_bit(map, end, i) find_bit(map, end, i, true)
+#define for_each_set_bit(i, map, end) \
+	for ((i) = 0; ((i) = find_next_bit(map, end, i)) < (end); (i)++)
 #define find_next_zero_bit(map, end, i) find_bit(map, end, i, false)
 
 static inline bool test_and_set_bit_lock(size_t i, unsigned long *map)
@@ -160,12 +166,14 @@ void counted_free(void *block);
 #define kvzalloc(size, ...) counted_alloc(size)
 #define kzalloc_node(size, ...) counted_alloc(size)
 #define kcalloc(count, size, ...) counted_alloc((count) * (size))
-#define kvcalloc kcalloc
 #define vfree counted_free
 #define kfree counted_free
 #define kvfree counted_free
 
-#define sort(base, count, size, compare, ...) qsort(base, count, size, compare)
+#define cmp_func_t comparison_fn_t
+#define sort_r(base, count, size, compare, swap, data) \
+	((void)(swap),                                 \
+	 qsort_r(base, count, size, (__compar_d_fn_t)compare, data))
 
 static inline void strscpy(char *to, const char *from, size_t size)
 {
