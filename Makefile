@@ -90,7 +90,7 @@ clean:
 help:
 	@echo 'make [KDIR=TREE]  build schedflow.ko and schedflow'
 	@echo '  module          only the module; takes W=, C=, ARCH=, CROSS_COMPILE=, LLVM='
-	@echo '  command         only the command; takes CC=, SYSROOT='
+	@echo '  command         only the command; takes CC=, SYSROOT=, WERROR=1'
 	@echo '  helpers         the programs that the selftests run'
 	@echo '  install         install both, under PREFIX= (/usr/local) and DESTDIR='
 	@echo '  install-command, install-module, install-dkms, uninstall'

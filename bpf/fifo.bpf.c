@@ -10,7 +10,7 @@
 SEC("struct_ops/enqueue")
 void BPF_PROG(enqueue, struct task_struct *task, __u64 flags)
 {
-	scx_bpf_dsq_insert(task, SCX_DSQ_GLOBAL, SLICE_NS, flags);
+	insert(task, SCX_DSQ_GLOBAL, SLICE_NS, flags);
 }
 
 SEC(".struct_ops.link")

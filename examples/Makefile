@@ -3,7 +3,7 @@
 
 OUT ?= .
 CLANG ?= $(shell command -v clang-19 || echo clang)
-FLAGS := -O2 -g -Wall -Wextra -Werror -I../kmod/include/uapi
+FLAGS := -O2 -g -Wall -Wextra $(if $(WERROR),-Werror) -I../kmod/include/uapi
 
 .PHONY: all
 all: $(OUT)/long_waits $(OUT)/long_waits.bpf.o

@@ -27,12 +27,13 @@ _schedflow_values() { # OPTION
 	--format) echo folded perfetto dot csv ;;
 	--group) echo folded name process thread cgroup ;;
 	--kind) echo cpu sleep wakeup preempt yield waker event ;;
-	--measure) echo mean p99 tail elapsed metric delay wakeup switches ;;
+	--measure) echo mean p99 tail elapsed metric total_delay delay wakeup switches ;;
 	--policy) echo other batch idle ext fifo rr ;;
 	--table)
 		echo roles edges culprits flows hops intervals migrations \
 			cpu_pairs preemptions wasted
 		;;
+	--unit) echo ns us ms s ops/s ;;
 	--under) echo default policy: features: slice: scx: loader: commands: ;;
 	esac
 }

@@ -10,7 +10,7 @@ OUT ?= $(abspath ../build/helpers)
 CFLAGS ?= -O2 -g
 SYSROOT_FLAGS := $(if $(SYSROOT),--sysroot=$(SYSROOT) \
 	-Xlinker -rpath-link=$(SYSROOT)/usr/lib/$(shell $(CC) -print-multiarch))
-FLAGS := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Werror -pthread $(SYSROOT_FLAGS)
+FLAGS := -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -pthread $(SYSROOT_FLAGS)
 
 STAGE := $(abspath ../build/kselftest)
 

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
-# make OBJ=DIR OUT=DIR [CC=COMPILER SYSROOT=DIR] [SANITIZE=1] [NO_CONVERT=1] [tidy]
+# make OBJ=DIR OUT=DIR [CC=COMPILER SYSROOT=DIR] [SANITIZE=1] [NO_CONVERT=1]
+#      [WERROR=1] [tidy]
 
 OBJ ?= $(abspath ../build/command)
 OUT ?= $(abspath ..)
@@ -10,7 +11,6 @@ BPFTOOL ?= $(call first-program,bpftool)
 
 CFLAGS ?= -O2 -g
 UAPI := -I../kmod/include/uapi
-WARNINGS := -Wall -Wextra -Werror
 SOURCE_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread \
 	-I. -I../bpf $(UAPI) -isystem $(OBJ)
 LIBRARIES := -lbpf -ldw -lelf -ljson-c -lncursesw -ltinfo -lz -lm -pthread

@@ -30,7 +30,8 @@ def _folder(name: str) -> Path:
 
 
 def _make(target: str, output: Path) -> list[Word]:
-    return ["make", "-s", JOBS, "-C", CHECKOUT, f"O={output}", target]
+    return ["make", "-s", JOBS, "-C", CHECKOUT, f"O={output}", "WERROR=1",
+            target]
 
 
 def make_module(kernel: Kernel, output: Path, *variables: str,

@@ -194,12 +194,16 @@ class Report:
         self.roles = {role["role"]: role for role in self["roles"]}
         if lossless:
             assert self["complete"]
-            assert not any(count for name, count in self["lost"].items()
-                           if name != "live_events"), self["lost"]
+            assert not self.losses(), self.losses()
             self.check_sums()
 
     def __getitem__(self, key):
         return self.json[key]
+
+    def losses(self):
+        """But for those on which no total depends."""
+        return {name: count for name, count in self["lost"].items()
+                if count and name not in ("live_events", "crowded_flows")}
 
     def check_sums(self):
         assert {row["victim"] for row in self["culprits"]} <= set(self.roles)

@@ -7,8 +7,9 @@ import signal
 import subprocess
 from pathlib import Path
 
-from harness import (Report, Skip, long_test, run, spawn, test,
-                     version_sensitive, wait_for)
+from harness import (Report, Skip, defer, finish, is_tracing, kill, long_test,
+                     run, spawn, start_recorder, test, version_sensitive,
+                     wait_for)
 from test_conditions import SCHED, slice_file
 
 SCX_STATE = Path("/sys/kernel/sched_ext/state")
@@ -118,7 +119,8 @@ def a_setting_that_does_not_hold():
 def a_signal_restores():
     original = knobs()
     setting = "slice:9ms" + (f"+scx:{FIFO}" if SCX_STATE.exists() else "")
-    for number, send in [(signal.SIGINT, os.killpg), (signal.SIGTERM, os.kill)]:
+    for number, send in [(signal.SIGINT, os.killpg), (signal.SIGTERM, os.kill),
+                         (signal.SIGQUIT, os.kill)]:
         pid = Path(f"pid-{number}")
         process = spawn(*words([setting, "default"], "--", "sh", "-c",
                                f"echo $$ >pid; mv pid {pid}; exec sleep 1000",
@@ -130,6 +132,67 @@ def a_signal_restores():
         assert process.returncode == 130
         assert knobs() == original
         assert not Path("/proc", pid.read_text().strip()).exists()
+
+
+@test
+def the_next_bench_undoes_what_a_killed_one_left():
+    original = knobs()
+    process = spawn(*words(
+        ["slice:9ms+features:NO_WAKEUP_PREEMPTION+commands:touch on ;; rm on",
+         "default"], "--", "sh", "-c", "touch ran; exec sleep 1000"))
+    wait_for(Path("ran").exists, "the command")
+    process.kill()
+    wait_for(lambda: not is_tracing(), "its recorder to end")
+    assert knobs() != original
+    done = bench(["a=default", "b=default"], "-n", 1, "--warm-up", 0, "--",
+                 "true", folder="next")
+    assert "an earlier bench was killed" in done.stderr
+    assert knobs() == original and not Path("on").exists()
+    assert Report("next/a/1.sf")["info"]["slice_ns"] == original[0].strip()
+
+
+@test
+def every_run_gets_the_input():
+    command = "-n", 1, "--", "sh", "-c", "wc -l >>counts"
+    Path("data").write_text("line\n" * 7)
+    with open("data") as data:
+        run(*words(["a=default", "b=default"], *command), stdin=data)
+    assert Path("counts").read_text().split() == ["7"] * 4
+    done = run(*words(["a=default", "b=default"], *command, folder="piped"),
+               input="line\n", status=2)
+    assert "cannot be given to every run" in done.stderr, done.stderr
+
+
+@long_test
+def runs_are_added_until_it_is_settled():
+    def runs(folder, figure, *options):
+        result = json.loads(bench(
+            ["a=default", "b=commands:touch b ;; rm b"], "--json", "--warm-up",
+            0, "--metric", "took (.*)", *options, "--", "sh", "-c",
+            f"echo >>{folder}.n; n=$(wc -l <{folder}.n); b=$(ls b | wc -l);"
+            f"echo took $(({figure})) ms", folder=folder).stdout)
+        comparison, = result["comparisons"]
+        return comparison["verdict"], comparison["after"]["runs"]
+
+    assert runs("plain", "100 + 50 * b + n % 3") == ("worse", 5)
+    assert runs("noisy", "100 + 20 * b + 11 * (n % 3)") == ("worse", 10)
+    assert runs("capped", "100 + 50 * (n % 3)", "--max-runs", 6) == (
+        "inconclusive", 6)
+
+
+@long_test
+def a_scheduler_that_is_restarted_did_not_hold():
+    need_sched_ext()
+    Path("loader.py").write_text(LOADER)
+    loader = spawn("python3", "loader.py")
+    wait_for(lambda: SCX_STATE.read_text() == "enabled\n", "the scheduler")
+    recorder = start_recorder("-a")
+    kill(loader)
+    wait_for(lambda: SCX_STATE.read_text() == "disabled\n", "its end")
+    defer(wait_for, lambda: SCX_STATE.read_text() == "disabled\n", "its end")
+    spawn("python3", "loader.py")
+    wait_for(lambda: SCX_STATE.read_text() == "enabled\n", "the scheduler")
+    assert "restarted" in finish(recorder)["info"]["changed"]
 
 
 @long_test

@@ -95,7 +95,7 @@ def fifo_speeds_hackbench_up():
     program = Path(shutil.copy(shutil.which("hackbench"), ".")).resolve()
     ranking, result = under_fifo("--", program, "--pipe", "-g", 1, "-l", 100)
     assert [row["setting"] for row in ranking] == ["fifo", "default"]
-    assert (result["verdict"], result["basis"]) == ("mixed", "roles")
+    assert (result["verdict"], result["basis"]) == ("better", "roles")
     whole = result["whole"]
     assert (whole["elapsed"]["outcome"], whole["delay"]["outcome"]) == (
         "better", "worse")

@@ -13,6 +13,7 @@ from harness import (IS_RT, MS, Report, Skip, defer, finish, near, one_cpu,
                      start_recorder, test, version_sensitive, wait_for)
 
 SCHED = Path("/sys/kernel/debug/sched")
+CLOCKS = Path("/sys/devices/system/clocksource/clocksource0")
 POWERCAP = Path("/sys/class/powercap")
 
 
@@ -109,12 +110,13 @@ def busy_or_idle():
     near(report["system"]["busy_ns"], 400 * MS, "busy", 0.1)
     if report["system"]["cpu_pressure_ns"] is not None:
         near(report["system"]["cpu_pressure_ns"], 400 * MS, "pressure", 0.1)
-    assert "not the bottleneck" not in report_text()
+    assert "waits for a CPU add up" not in report_text()
 
     report, _ = record("--", "sleep", 2)
     near(report["system"]["idle_ns"] + report["system"]["iowait_ns"],
          report["elapsed_ns"], "idle")
-    assert "The CPU scheduler is not the bottleneck" in report_text()
+    assert re.search(r"waits for a CPU add up to (only )?<1% of the run.* "
+                     "The time went to sleeping", report_text()), report_text()
     assert report["system"]["energy_uj"] is None
 
 
@@ -151,18 +153,14 @@ def energy_wraps_and_counts_once():
 
 @test
 def the_commands_own_figure():
-    for pattern, output, figure in [
-            ("Time: ([0-9.]+)", r"Time: 1.5\nTime: 2.25 in 7\n", "2.25"),
-            ("[0-9,]+ ops", r"3 runs\r1,234,567 ops", "1234567"),
-            ("p50=.*", r"p50=1\n", "50"),
-            ("gain (.*)", r"gain -.5e1\n", "-5"),
-            ("Time: (.*)", r"Time: 1,5\n", None),
-            ("absent", r"1\n", None)]:
-        done = run("schedflow", "record", "-f", "--memory", "6M", "--max-tasks",
-                   256, "--metric", pattern, "--", "printf", output)
-        assert done.stdout.split() == run("printf", output).stdout.split()
-        assert Report()["info"].get("metric") == figure, pattern
-        assert ("matched no number" in done.stderr) == (figure is None)
+    output = "Wakeups (usec)\n p99: 7\nRequests (usec)\n p99: 90\nTime: 1,5\n"
+    done = run("schedflow", "record", "--metric", "p99: (.*)", "--heading",
+               "Wakeups", "--metric", "p99: (.*)", "--heading", "Requests",
+               "--name", "request", "--metric", "Time: (.*)", "--", "printf",
+               output)
+    assert done.stdout == output and "decimal comma" in done.stderr, done
+    assert ("Its own figures: Wakeups p99 7.00 us, request 90.0 us, "
+            "Time unavailable") in report_text()
 
     # Output wakes nobody, and the two streams stay apart.
     done = run("schedflow", "record", "-f", "--metric", "^[0-9]+$", "--", "sh",
@@ -172,3 +170,67 @@ def the_commands_own_figure():
     assert report["info"]["metric"] == "30000"
     assert all(edge["count"] < 20 for edge in report["edges"]
                if "schedflow" in edge["waker"]), report["edges"]
+
+
+@test
+def a_stalled_reader_of_the_output():
+    for options, status in (["-d", "1s"], 0), ([], 128 + signal.SIGTERM):
+        recorder = start_recorder(*options, "--metric", "^x", "--", "yes",
+                                  4000 * "y", stdout=subprocess.PIPE)
+        if not options:
+            time.sleep(2)
+            memory = Path(f"/proc/{recorder.pid}/status").read_text()
+            assert int(re.search(r"RssAnon:\s+(\d+)", memory)[1]) < 64 << 10
+            recorder.terminate()
+        assert recorder.wait(60) == status
+        assert Report()["complete"]
+
+
+def in_place_of(path, files):
+    """Return the words that run a command with these files mounted there."""
+    for name, text in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(f"{text}\n")
+    return ["unshare", "-m", "sh", "-c",
+            f'mount --bind {Path(path).name} {path} && exec "$@"', "-"]
+
+
+@test
+def what_else_moves_wakeup_latency():
+    cpus = in_place_of("/sys/devices/system/cpu", {
+        "cpu/online": "0", "cpu/possible": "0-1",
+        "cpu/cpuidle/current_driver": "intel_idle",
+        "cpu/cpuidle/current_governor_ro": "teo",
+        "cpu/intel_pstate/no_turbo": 1,
+        "cpu/cpufreq/policy0/energy_performance_preference": "power",
+        **{f"cpu/cpu{cpu}/cpuidle/state{state}/{name}": text
+           for cpu in (0, 1) for state in (0, 1)
+           for name, text in [("name", f"C{6 * state}"), ("disable", state)]}})
+    line = in_place_of("/proc/cmdline", {"cmdline": (
+        'root=UUID=secret quiet isolcpus=1 rd.luks.key="a secret" '
+        "SECRET0123 preempt=full -- secret")})
+    run(*cpus, *line, "schedflow", "record", "--", "true")
+    expected = {
+        "idle_driver": "intel_idle", "idle_governor": "teo", "turbo": "off",
+        "disabled_idle_states": "C6 on 2 CPUs", "energy_preference": "power",
+        "clocksource": (CLOCKS / "current_clocksource").read_text().strip(),
+        "kernel_command_line":
+            "root=... quiet isolcpus=1 rd.luks.key=... ... preempt=full"}
+    assert expected.items() <= Report()["info"].items(), Report()["info"]
+    assert b"secret" not in Path("schedflow.sf").read_bytes().lower()
+
+
+@version_sensitive
+@test
+def knobs_where_debugfs_is_not_mounted():
+    set_for_test(slice_file(), 4321000)
+    run("unshare", "-m", "sh", "-c", f"""
+        umount -R {SCHED.parent} && schedflow record -- test ! -e {SCHED}""")
+    assert Report()["info"]["slice_ns"] == "4321000"
+
+
+@test
+def check_warns_of_a_slow_clock():
+    hpet = in_place_of(CLOCKS, {f"{CLOCKS.name}/current_clocksource": "hpet"})
+    said = run(*hpet, "schedflow", "check").stdout
+    assert re.search(r"clocksource \.+ no +hpet is slow", said), said

@@ -84,6 +84,56 @@ def samples_carry_their_situation():
                    if stack.situation.startswith(situation)) == count
 
 
+@test
+def a_short_period_is_held_to_the_stack_rate():
+    report = record_stacks("--sample", "page-faults", "--sample-period", 1,
+                           "--stack-rate", 100, "--", "workload", "faults", 4,
+                           25, lossless=False)
+    taken = sum(stack.count for stack in report.stacks)
+    assert 0 < taken <= 2 * (3 + 100 * report["elapsed_ns"] / 1e9), taken
+    assert report["lost"]["limited_stacks"] + taken > 400
+    # A profile keeps its own pace, so this loses nothing.
+    record_stacks("--profile", "--stack-rate", 10, "--", "workload", "hogs", 50)
+
+
+def pretend(pmu, files):
+    """Show the command a PMU, and files of our own in place of the kernel's."""
+    for name, text in {f"devices/{pmu}/type": "4",
+                       f"devices/{pmu}/cpus": "0", **files}.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text)
+    return ["unshare", "-m", "sh", "-c", """
+        mount --bind devices /sys/bus/event_source/devices
+        [ ! -e cpuinfo ] || mount --bind cpuinfo /proc/cpuinfo
+        [ ! -e cpu0 ] || mount --bind cpu0 /sys/devices/system/cpu/cpu0
+        exec "$@" """, "-"]
+
+
+@test
+def cobalt_100_has_the_erratum_of_an_early_n2():
+    inside = pretend("armv9_neoverse_n2", {
+        "cpu0/regs/identification/midr_el1": "0x000000006d0fd490"})
+    assert "neoverse-n2-early" in run(*inside, "schedflow", "counters").stdout
+
+
+@test
+def a_guest_takes_slots_from_a_general_counter():
+    trace = Path("/sys/kernel/tracing")
+    set_for_test(trace / "kprobe_events",
+                 "p:asked sf_option_assign text=+0($arg2):string", "")
+    set_for_test(trace / "events/kprobes/asked/enable", 1, 0)
+    for flags, code in ("fpu", "0x400"), ("fpu hypervisor", "0x1a4"):
+        inside = pretend("cpu", {
+            "devices/cpu/events/slots": "event=0x00,umask=0x4",
+            "cpuinfo": "processor\t: 0\nvendor_id\t: GenuineIntel\n"
+                       "cpu family\t: 6\nmodel\t\t: 143\n"
+                       f"flags\t\t: {flags}\n"})
+        write(trace / "trace", "")
+        run(*inside, "schedflow", "record", "-f", "--counters", "TOPDOWN.SLOTS",
+            "--", "true", status=None)
+        assert f'"counters=4:{code}"' in read(trace / "trace")
+
+
 @version_sensitive
 @test
 def pauses_in_sampling_are_counted():

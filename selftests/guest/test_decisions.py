@@ -245,8 +245,8 @@ def a_scheduler_that_wastes_a_cpu():
     need_sched_ext()
     done = bench(["default", f"scx:{ONE_CPU}"], "-n", 3, "--decisions",
                  "--json", "--", "workload", "spinners", 500, 2)
-    assert json.loads(done.stdout)["comparisons"][0]["whole"]["wasted"][
-        "outcome"] == "worse"
+    comparison, = json.loads(done.stdout)["comparisons"]
+    assert comparison["whole"]["wasted_share"]["outcome"] == "worse"
 
     fair, wasteful = (
         [waste for waste in Report(f"out/{name}/1.sf")["wasted"]

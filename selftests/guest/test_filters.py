@@ -6,9 +6,11 @@ import re
 import shutil
 import subprocess
 
-from harness import (Report, finish, make_cgroup, near, read, record,
-                     record_workload, run, set_for_test, spawn, start_recorder,
-                     test, version_sensitive, wait_for, write)
+from harness import (FILES, KERNEL, MS, Report, Skip, finish, make_cgroup, near,
+                     read, record, record_workload, run, set_for_test, spawn,
+                     start_recorder, stress_test, test, version_sensitive,
+                     wait_for, write)
+from test_conditions import report_text
 
 PIPELINE = ["workload", "pipeline", 5, 100, 5000, 2]
 
@@ -29,6 +31,45 @@ def pid_with_its_descendants():
     spawn("workload", "sleeper", 10**6, 0, 0)
     report, _ = record("-p", parent.pid, "-d", "0.3s")
     assert {"sh", "churn"} <= set(report.roles) <= {"sh", "churn", "workload"}
+
+
+@test
+def pid_and_command():
+    server = spawn("workload", "sleeper", 10**6, 0, 0)
+    spawn("workload", "churn")
+    report, _ = record("-p", server.pid, "--", "workload", "rename", 5)
+    assert {"sleeper", "before"} <= set(report.roles)
+    assert "churn" not in report.roles
+
+
+def start_crowd(threads):
+    set_for_test("/proc/sys/kernel/threads-max", 100000)
+    crowd = spawn("prlimit", "--nproc=100000", "workload", "crowd", threads,
+                  stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    assert crowd.stdout.readline()
+
+
+@test
+def bystanders_leave_room_and_keep_their_names():
+    start_crowd(100)
+    spawn("nice", "-n", 19, "hackbench", "-T", "-g", 1, "-f", 10, "-l", 10**9,
+          stdout=subprocess.DEVNULL)
+    report, _ = record("--max-tasks", 16, "--", "workload", "rename", 10)
+    assert report.wakers("after")["timer"] == 20
+    culprits = {row["culprit"] for row in report["culprits"]}
+    assert "hackbench" in culprits and "(other)" not in culprits, culprits
+
+
+@stress_test
+def the_table_is_as_large_as_the_machine_needs():
+    if KERNEL == "debug":
+        raise Skip("under KASAN, so many threads do not fit in the guest")
+    start_crowd(9000)
+    report, _ = record("--", "workload", "rename", 10)
+    assert report["options"]["max_tasks"] == "8192" and "after" in report.roles
+    report, _ = record("-a", "--stacks", "--", "workload", "rename", 10)
+    assert report.life("crowd") == 9001 * report["elapsed_ns"]
+    assert "after" in report.roles
 
 
 @test
@@ -85,6 +126,48 @@ def task_that_joins_the_cgroup():
 
 @version_sensitive
 @test
+def cgroup_that_is_made_again():
+    outer = make_cgroup("outer")
+    inner, other = make_cgroup("outer/inner"), make_cgroup("other")
+    make_cgroup("other/inner")
+    report, _ = record("-G", inner, "--", "sh", "-c", f"""
+        rmdir {inner} {outer}; mkdir -p {inner}
+        echo $$ >{other}/inner/cgroup.procs; workload jobs 1
+        echo $$ >{inner}/cgroup.procs; workload rename 5""")
+    assert report.wakers("after")["timer"] == 10
+    assert "job-parse" not in report.roles
+
+
+@version_sensitive
+@test
+def a_sleeper_counts_from_its_move_into_the_cgroup():
+    group = make_cgroup("chosen")
+    sleeper = spawn("cat", stdin=subprocess.PIPE)
+    report, _ = record("-G", group, "--", "sh", "-c", "sleep 1; "
+                       f"echo {sleeper.pid} >{group}/cgroup.procs; sleep 0.5")
+    assert 500 * MS < report.life("cat") < report["elapsed_ns"] - 1000 * MS
+
+
+@test
+def an_exec_starts_a_new_family():
+    report, _ = record("--role", "main=sleep@depth=0,worker=sleep@depth=1",
+                       "--", "sh", "-c", "sleep 0.01; true")
+    assert "main" in report.roles and "worker" not in report.roles
+
+
+@test
+def rules_on_several_lines():
+    set_for_test("options/roles", "")
+    run("bash", "-c", f"printf 'a=before\\r\\nb=after, c=x\\n' "
+        f">{FILES}/options/roles; echo d=y >>{FILES}/options/roles")
+    assert read("options/roles") == "a=before,b=after,c=x,d=y\n"
+    report, _ = record_workload("rename", 2,
+                                options=["--role", "a=before\n b=after"])
+    assert report.wakers("a")["timer"] and report.wakers("b")["timer"]
+
+
+@version_sensitive
+@test
 def long_cgroup_paths_stay_apart():
     groups = [make_cgroup(name + "x" * 100) for name in "ab"]
     report, _ = record("--group", "cgroup", "--", "sh", "-c", "".join(
@@ -114,7 +197,7 @@ def hostile_names_stay_text():
     names = [b"a\nb\x1b[31m", b"timer", b"x > y", b"\xff\xfe\"", b"(idle)"]
     for name in names:
         os.symlink(shutil.which("workload"), name)
-    recorder = start_recorder("-p", os.getpid())
+    recorder = start_recorder("-p", os.getpid(), "--group", "name")
     for name in names:
         subprocess.run([b"./" + name, "rename", "1"], check=True,
                        stdout=subprocess.DEVNULL)
@@ -139,13 +222,14 @@ def full_tables_keep_the_totals():
               "os.write(1, b'{\"sleeps\": %d}' % sleeps)\n"
               "os._exit(0)\n")
     report, own = record("--memory", "3M", "--max-tasks", 256, "--culprit-min",
-                         0, "--", "python3", "-c", script, lossless=False)
+                         0, "--group", "name", "--", "python3", "-c", script,
+                         lossless=False)
     assert report["lost"]["other_roles"] and report["lost"]["other_flows"]
     report.check_sums()
     assert report["memory_bytes"] <= 3 << 20
     near(sum(edge["count"] for edge in report["edges"]), own["sleeps"],
          "wakeups")
-    assert "raise memory" in run("schedflow", "report").stdout
+    assert "raise --memory from 3M" in report_text()
 
 
 @test
@@ -156,3 +240,11 @@ def full_task_table_is_counted():
     wait_for(lambda: "WITH LOSSES" in read("roles"), "the loss to show")
     assert re.search(r"^lost +untracked_events +[1-9].*raise max_tasks",
                      read("stats"), re.M)
+
+
+@test
+def the_cure_for_a_full_task_table_works():
+    command = "--", "hackbench", "-g", 1, "-l", 1
+    record("--max-tasks", 16, *command, lossless=False)
+    assert "raise --max-tasks from 16" in report_text()
+    record("--max-tasks", 20000, *command)

@@ -90,14 +90,13 @@ def hotplug_forks_and_readers():
             run("cat", *(FILES / name for name in [
                 "roles", "edges", "flows", "culprits", "histograms"]))
     report = finish(recorder, lossless=False)
-    # No tracepoint fires on a CPU that counts as offline. Its stopper thread's
-    # last switch goes unseen, and so does whatever it wakes just then. That
-    # has to be counted, stay a handful each time, and not turn into a delay.
+    # No tracepoint fires on a CPU that counts as offline, so whatever its
+    # stopper thread wakes just then goes unseen. That has to be counted, stay a
+    # handful each time, and not turn into a delay.
     missed = report["lost"].pop("missed_events")
     note(f"{missed} events missed")
-    assert 3 <= missed <= 3 * 10
-    assert not any(count for name, count in report["lost"].items()
-                   if name != "live_events"), report["lost"]
+    assert missed <= 3 * 10
+    assert not report.losses(), report.losses()
     report.check_sums()
     for name, role in report.roles.items():
         if name.startswith("migration/"):

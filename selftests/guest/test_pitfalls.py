@@ -8,10 +8,10 @@ import subprocess
 import time
 from pathlib import Path
 
-from harness import (IS_RT, MS, defer, finish, load, near, note, one_cpu,
-                     race_test, read, record, record_workload, spawn,
-                     start_recorder, stay_on_cpu, test, unload,
-                     version_sensitive)
+from harness import (IS_RT, MS, TRACING, Skip, defer, finish, load, near, note,
+                     one_cpu, race_test, read, record, record_workload, run,
+                     set_for_test, spawn, start_recorder, stay_on_cpu, test,
+                     unload, version_sensitive, write)
 
 
 @version_sensitive
@@ -129,6 +129,68 @@ def thread_that_renames_itself():
 
 
 @version_sensitive
+@test
+def time_goes_to_the_name_of_the_moment():
+    one_cpu()
+    report, _ = record_workload("jobs", 20, options=["--counters", "cpu-clock"])
+    clocks = {row["role"]: row["all"]["events"]["cpu-clock"]
+              for row in report["pmu"]["cores"][0]["roles"]}
+    for role, ns in ("job-parse", 120 * MS), ("job-render", 40 * MS):
+        near(report.roles[role]["run_ns"], ns, role)
+        near(clocks[role], ns, "its counter")
+    assert report.roles["pool-idle"]["run_ns"] < 8 * MS
+
+
+@test
+def a_name_that_another_thread_gives():
+    for runs, state in enumerate(["sleep_ns", "run_ns"]):
+        report, _ = record_workload("christen", runs)
+        near(report.roles["before"][state], 100 * MS, "before", 0.15)
+        near(report.roles["after"][state], 200 * MS, "after", 0.15)
+
+
+@version_sensitive
+@test
+def a_task_that_raises_a_softirq_wakes_its_thread():
+    """A loop device's worker completes each read so. ftrace tells who woke."""
+    if run("modprobe", "loop", status=None).returncode:
+        raise Skip("this kernel has no loop device")
+    one_cpu()
+    Path("disk").write_bytes(bytes(50 * 4096))
+    device = run("losetup", "--find", "--show", "disk").stdout.strip()
+    defer(run, "losetup", "-d", device)
+    set_for_test(TRACING / "trace", "", "")
+    set_for_test(TRACING / "events/sched/sched_waking/enable", 1, 0)
+    report, _ = record("-a", "--", "dd", f"if={device}", "iflag=direct",
+                       "bs=4k", "of=/dev/null")
+    truth = len(re.findall(r"^ *kworker/u.* d[^hs ]{4} .* comm=k(softirqd)/0",
+                           read(TRACING / "trace"), re.M))
+    wakers = report.wakers("ksoftirqd/*")
+    note(f"{wakers}, and {truth} by ftrace")
+    if not truth:
+        raise Skip("this kernel runs the softirq in the worker itself")
+    assert wakers["kworker/u*"] >= 0.9 * truth >= 40
+    assert sum(flow["count"] for flow in report["flows"] if flow["path"] == [
+        "dd", "kworker/u*", "ksoftirqd/*"]) >= 40, report["flows"]
+
+
+@version_sensitive
+@test
+def an_offline_cpu_runs_nothing():
+    online = "/sys/devices/system/cpu/cpu1/online"
+    recorder = start_recorder("-a")
+    set_for_test(online, 0)
+    time.sleep(1)
+    write(online, 1)
+    run("workload", "tour", 2, 1)
+    report = finish(recorder, lossless=False)
+    report.check_sums()
+    assert report.roles["migration/*"]["run_ns"] < 300 * MS
+    assert all(hop["run_ns"] < 300 * MS for flow in report["flows"]
+               for hop in flow["hops"] if hop["role"] == "migration/*")
+
+
+@version_sensitive
 @race_test
 def exec_from_a_thread():
     report, _ = record_workload("exec", 10)
@@ -149,7 +211,7 @@ def interrupts_are_named():
     # The checkout is on 9p, so reading it waits for a virtio interrupt.
     report, _ = record("--", "sh", "-c", "sync; echo 3 >/proc/sys/vm/"
                        f"drop_caches; cat {__file__} >copy")
-    assert any(re.match(r"irq/\d+-virtio" if IS_RT else "irq:virtio", waker)
+    assert any(re.match(r"irq/\*-virtio" if IS_RT else "irq:virtio", waker)
                for waker in report.wakers("cat")), report["edges"]
     report, _ = record("-a", "--", "hackbench", "-g", 1, "-l", 10)
     assert any(edge["waker"].startswith("softirq:")

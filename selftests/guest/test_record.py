@@ -9,9 +9,9 @@ import signal
 import subprocess
 from pathlib import Path
 
-from harness import (FILES, Report, defer, finish, note, race_test, read,
-                     record, run, spawn, start_recorder, test, unload,
-                     version_sensitive, wait_for, write)
+from harness import (FILES, IS_RT, MS, Report, defer, finish, note, one_cpu,
+                     race_test, read, record, run, spawn, start_recorder, test,
+                     unload, version_sensitive, wait_for, write)
 
 FILE = Path("schedflow.sf")
 HACKBENCH = ["hackbench", "-g", 1, "-l", 30]
@@ -141,7 +141,10 @@ def existing_recording_is_kept():
 
 @test
 def without_privilege():
-    record("--", "true")
+    run("env", "SUDO_UID=65534", "SUDO_GID=65534", "schedflow", "record", "--",
+        "true")
+    assert FILE.stat().st_mode & 0o777 == 0o600
+    fails(2, "Permission denied", "setpriv", "--reuid=1", "schedflow", "report")
     os.chmod(".", 0o777)
     fails(125, "needs root", *NOBODY, "schedflow", "record", "-o", "new", "--",
           "true")
@@ -194,3 +197,34 @@ def recorder_ends_with_its_pids():
     sleeper.communicate()
     assert recorder.wait() == 0
     assert set(Report().roles) == {"cat"}
+
+
+@version_sensitive
+@test
+def no_ring_whose_lock_can_sleep():
+    run("setarch", "--uname-2.6", "schedflow", "record", "--", "true")
+    assert Report()["route"] == ("file" if IS_RT else "bpf")
+
+
+@test
+def the_start_is_no_sleep_of_the_workloads():
+    one_cpu()
+    report, _ = record("--", "workload", "mark")
+    note(f"slept for {report.roles['workload']['sleep_ns']} ns")
+    assert sum(edge["sleep_ns"] for edge in report["edges"]
+               if edge["waker"] == "schedflow") < MS
+
+
+@version_sensitive
+@test
+def snapshots_keep_out_of_the_way():
+    """Many roles make each snapshot long, on the only CPU."""
+    one_cpu()
+    recorder = start_recorder("-a", "--group", "name", "--interval", "100ms")
+    run("workload", "names", 400)
+    run("workload", "sleeper", 1500, 0, 0)
+    report = finish(recorder)
+    note(report.culprits("sleeper"))
+    assert report.roles["schedflow"]["run_ns"] > 100 * MS
+    assert report.roles["sleeper"]["histograms"]["wakeup_latency"][
+        "p90_ns"] < MS / 10

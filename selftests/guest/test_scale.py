@@ -25,16 +25,11 @@ def check_memory(budget):
     return taken
 
 
-def lost(report):
-    return {name: count for name, count in report["lost"].items()
-            if count and name != "live_events"}
-
-
 def check_cures(report, cure):
     said = run("schedflow", "report").stdout
-    note(lost(report))
-    for name in lost(report):
-        assert re.search(rf"{name}:[^:]*raise\s+{cure}", said), said
+    note(report.losses())
+    for name in report.losses():
+        assert re.search(rf"{name}:[^:]*raise\s+--{cure}", said), said
 
 
 def pipes(round_trips, *prefix):
@@ -57,14 +52,13 @@ def twenty_thousand_threads():
                   stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     assert crowd.stdout.readline()
 
-    report, _ = record("-a", "--", "true", lossless=False)
+    report, _ = record("-a", "--max-tasks", 8192, "--", "true", lossless=False)
     check_memory(64)
-    assert "untracked_events" in lost(report)
-    check_cures(report, "max_tasks")
+    assert "untracked_events" in report.losses()
+    check_cures(report, "max-tasks")
 
-    report, _ = record("-a", "--max-tasks", 32768, "--memory", "192M", "--",
-                       *pipes(ROUND_TRIPS, "taskset", "-c", 0))
-    check_memory(192)
+    report, _ = record("-a", "--", *pipes(ROUND_TRIPS, "taskset", "-c", 0))
+    check_memory(140)
     check_pipes(report, ROUND_TRIPS)
     assert report.life("crowd") == (THREADS + 1) * report["elapsed_ns"]
 
@@ -72,7 +66,7 @@ def twenty_thousand_threads():
 @scale_test
 def a_hundred_thousand_names():
     witness = spawn("cat", stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-    recorder = start_recorder("-a")
+    recorder = start_recorder("-a", "--group", "name")
     before = check_memory(64)
     # A role gets its row when it first runs, so this one is ahead of the flood.
     os.write(witness.stdin.fileno(), b"\n")
@@ -80,7 +74,7 @@ def a_hundred_thousand_names():
     run("workload", "names", NAMES)
     report = finish(recorder, lossless=False)
     assert check_memory(64) == before
-    assert "other_names" in lost(report)
+    assert "other_names" in report.losses()
     check_cures(report, "memory")
     report.check_sums()
 
@@ -114,7 +108,7 @@ def sixty_four_cpus():
                        stdout=subprocess.DEVNULL) for cpu in range(64)]:
         assert pair.wait() == 0
     report = finish(recorder)
-    check_memory(64 + 2 * 60)
+    check_memory(64 + 2.5 * 60)
     check_pipes(report, 200, pairs=64)
     assert report.life("init") == report["elapsed_ns"]
     assert re.search(r"shared_updates +0 ", read("stats")), read("stats")

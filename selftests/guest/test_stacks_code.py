@@ -6,7 +6,7 @@ import os
 import struct
 from pathlib import Path
 
-from harness import (Skip, note, one_cpu, run, test, version_sensitive)
+from harness import FILES, Skip, note, one_cpu, run, test, version_sensitive
 from stacks import (ARM64, LIBC, MAIN, add_swap, count, fresh_copy, note_ends,
                     record_sleeps, record_stacks)
 
@@ -81,6 +81,20 @@ def generated_code_with_frame_pointers():
     stack, = sleeps().sleeps("jit")
     assert stack.end == "frame pointer", stack
     assert stack.chain[:2] + stack.chain[3:] == [*NAP, "jit", *MAIN], stack
+
+
+@test
+def code_in_a_memfd_takes_no_room_from_files():
+    """Each write would make it another file."""
+    for scenario, most in ("shared_jit", 0), ("private_jit", 64):
+        report = record_stacks("--stacks=5ms", "--", "chains", scenario,
+                               "in_sleep", lossless=not most)
+        versions = (FILES / "snapshot").read_bytes().count(b"memfd:jit-code")
+        note(f"{scenario}: {versions} files")
+        assert versions <= most
+        assert count(report.sleeps(scenario)) == 100
+        assert all(stack.ends_with(["in_sleep", *MAIN])
+                   for stack in report.sleeps("in_sleep"))
 
 
 @test

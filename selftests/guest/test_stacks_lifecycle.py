@@ -17,7 +17,7 @@ from harness import (FILES, KERNEL, MODULE, MS, Skip, defer, kill,
                      set_for_test, spawn, start_recorder, stay_on_cpu,
                      stress_test, test, unload, version_sensitive, wait_for,
                      write)
-from stacks import (ARM64, MAIN, Stacks, count, fresh_copy, note_ends,
+from stacks import (ARM64, MAIN, Elf, Stacks, count, fresh_copy, note_ends,
                     start_scenario, text_stacks)
 from test_lifecycle import check_for_leaks, hackbench, vmalloc_areas
 
@@ -147,13 +147,17 @@ def hotplug_while_profiling():
     assert all(stack.ends_with(["split", *MAIN]) for stack in stacks), stacks
 
 
-@stress_test
-def samples_from_an_nmi():
+def load_nmi_helper():
     if ARM64:
         raise Skip("the helper module sends NMIs through the x86 APIC")
     run("insmod", Path(MODULE).with_name("sample_nmi.ko"))
     defer(run, "rmmod", "sample_nmi")
     stay_on_cpu(0)
+
+
+@stress_test
+def samples_from_an_nmi():
+    load_nmi_helper()
     spinner, pid = start_scenario("forever")
     os.sched_setaffinity(pid, {1})
     # The timer adds one sample a second; all others are the NMIs'.
@@ -184,6 +188,34 @@ def samples_from_an_nmi():
     ends = note_ends("under hackbench", stacks)
     assert count(stack for stack in stacks if stack.kernel) >= 100
     assert ends["complete"] >= 0.9 * ends.total()
+
+
+@version_sensitive
+@stress_test
+def precise_samples():
+    """Each is where the event says, above the interrupt's callers."""
+    load_nmi_helper()
+    spinner, pid = start_scenario("forever")
+    os.sched_setaffinity(pid, {1})
+    base = int(Path(f"/proc/{pid}/maps").read_text().split("-")[0], 16)
+    functions = dict(Elf(shutil.which("chains")).functions())
+    write(NMI / "user_pc", base + functions["nap"].start)
+    recorder = start_recorder("-p", os.getpid(), "--profile=1")
+    write(NMI / "send", "1 50 20000")
+    kill(spinner)
+    reader = spawn("taskset", "-c", 1, "dd", "if=/dev/urandom", "of=/dev/null",
+                   "bs=4k")
+    wait_for(lambda: Path(f"/proc/{reader.pid}/comm").read_text() == "dd\n",
+             "the exec")
+    write(NMI / "send", "1 50 20000")
+    report = finish(recorder, lossless=False)
+
+    in_user = [stack for stack in report.of("cpu", "forever")
+               if stack.chain == ["nap", "forever", *MAIN]]
+    in_kernel = [stack for stack in report.of("cpu", "dd")
+                 if stack.kernel[:1] == ["msleep"]
+                 and stack.in_kernel("^do_syscall_64$")]
+    assert count(in_user) >= 25 and count(in_kernel) >= 25, report.stacks
 
 
 @stress_test

@@ -95,6 +95,7 @@ def options():
     results = read("roles")
     write("options/pids", 999999)
     refused("enable", 1, errno.ESRCH, "no task has pid 999999")
+    write("options/pids", "")
     write("options/memory", "2M")
     refused("enable", 1, errno.EINVAL, "raise memory or lower max_tasks")
     assert read("roles") == results

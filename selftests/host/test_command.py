@@ -206,7 +206,8 @@ class Figures(CommandTest):
             "format": 1, "complete": True, "route": "bpf", "intervals": 1,
             "start_ns": 5 * MS, "elapsed_ns": 10_000 * MS, "cpus": 2,
             "memory_bytes": 1 << 20, "options": {"group": "folded"},
-            "lost": {"untracked_events": 0, "live_events": 0},
+            "lost": {"untracked_events": 0, "unnamed_files": 0,
+                     "live_events": 0},
             "counters": {"untracked_events": 0, "live_events": 2},
             "edges": [{"waker": "timer", "wakee": "source", "count": 1000,
                        "handbacks": 4, "sleep_ns": 5 * MS,
@@ -304,13 +305,34 @@ class Figures(CommandTest):
             self.assertLess(text.index("Edges, by"), text.index("Flows, by"))
 
     def test_losses_come_with_their_cure(self):
-        content = recording(pipeline(untracked=1234, emitted=9))
+        content = recording([pair(OPTION, b"max_tasks", b"8192"),
+                             *pipeline(untracked=1234, emitted=9)])
         self.assertEqual(self.json(content)["lost"],
-                         {"untracked_events": 1234, "live_events": 7})
+                         {"untracked_events": 1234, "unnamed_files": 0,
+                          "live_events": 7})
         text = " ".join(self.text(content).split())
         self.assertNotIn("nothing lost", text)
-        self.assertRegex(text, "untracked_events: 1,234 .* raise max_tasks")
+        self.assertRegex(text,
+                         "untracked_events: 1,234 .* --max-tasks from 8192")
         self.assertRegex(text, "live_events: 7 .* no total depends")
+
+    def test_every_loss_is_told(self):
+        """A recording of format 1 has these two counters as no loss."""
+        for content, loss in [
+                (recording([record(COUNTER, "IIQ24s", number, 0, 3, label)]),
+                 label.decode())
+                for number, label in [(18, b"crowded_flows"),
+                                      (20, b"unpaired_migrations")]] + [
+                (opening() + frame(INFO_FRAME,
+                                   pair(INFO, b"unnamed_files", b"3"))
+                 + snapshot([]) + CLOSING, "unnamed_files")]:
+            self.assertEqual(self.json(content)["lost"][loss], 3)
+            self.assertRegex(self.text(content), f"data lost:\n  {loss}: 3")
+
+    def test_no_share_is_over_100_percent(self):
+        text = self.text(recording(pipeline(1100, 1000)))
+        self.assertIn("1.10 flows to a first wakeup", text)
+        self.assertNotIn("of its first edge", text)
 
     def test_events_in_flight_are_not_lost(self):
         content = (opening() + events(dropped=3)
@@ -366,6 +388,14 @@ class HostileNames(CommandTest):
                 text = self.text(content, "--hist")
                 self.assertIn(f"timer > {shown} > b", text)
                 self.assertTrue(text.replace("\n", "").isprintable())
+
+    def test_a_name_is_not_two_hops(self):
+        content = recording(pipeline(names=(b"a > b", b"c", b"d")))
+        self.assertEqual(self.json(content)["flows"][0]["path"],
+                         ["timer", "a > b", "c"])
+        for text in self.text(content), self.output(
+                "export", "--format", "csv", "--table", "flows"):
+            self.assertIn(r"timer > a \x3e b > c", text)
 
     def test_long_names_fit(self):
         names = b"\x01" * 63, b" " * 63, b"c" * 63
@@ -507,7 +537,6 @@ class Usage(CommandTest):
                 ("compare a --vs b", "cannot read a"),
                 ("compare a --vs b --fail-above x", "not a percentage"),
                 ("compare a --vs b --measure p99", "needs --fail-above"),
-                ("compare a --vs b --measure x", "not one of elapsed, "),
                 ("compare a --vs b --better x", "neither higher nor lower"),
                 # Each of these fails before anything is loaded or applied.
                 ("bench --under default -- true", "at least two settings"),

@@ -136,8 +136,9 @@ class Causes(CompareTest):
         self.assertAlmostEqual(flow["mean"]["delta"], 8.5 * MS, 3)
         self.assertAlmostEqual(flow["tail"]["delta"], 107.5 * MS, 3)
         for words in (
-                "5 runs against 5. Changed: scheduler, EEVDF -> sched_ext:x. "
-                "All else equal.",
+                "sched_ext:x is worse than EEVDF: the mean of timer > source > "
+                "sink rose from 2.00 ms to 10.5 ms (5.25 times). 5 runs each.",
+                "Changed: scheduler, EEVDF -> sched_ext:x.",
                 "+8.00 ms queued behind hog-*, whose slices grew from 1.00 ms "
                 "to 8.00 ms at source +1.00 ms preempted by source at sink "
                 "-500 us running: the program's own time, not the scheduler's"):
@@ -155,7 +156,7 @@ class Causes(CompareTest):
             result, text = self.both(five(),
                                      five(elapsed * MS, queue=queue * MS))
             self.assertEqual(result["verdict"], verdict)
-            self.assertIn(f"Verdict: {verdict}.", text)
+            self.assertRegex(text, f"^[^:]* is (the )?{verdict}")
 
     def test_where_flows_do_not_compare_edges_and_roles_do(self):
         for shape, reason in [({"sink": b"other"}, "The paths do not match"),
@@ -166,15 +167,16 @@ class Causes(CompareTest):
             self.assertIn("timer > source (edge) wakeup latency 1.00 ms -> "
                           "4.00 ms", text)
             cause, = result["causes"]
-            self.assertEqual((cause["role"], cause["culprit"],
-                              result["verdict"], round(cause["delta_ns"])),
-                             ("source", "hog-*", "worse", 3 * MS))
+            self.assertEqual(
+                (cause["role"], cause["culprit"], round(cause["delta_ns"]),
+                 result["whole"]["delay"]["outcome"]),
+                ("source", "hog-*", 3 * MS, "worse"))
 
     def test_the_figure_has_a_say_only_with_a_direction(self):
         sides = [five(info={"metric_pattern": "x", "metric": figure})
                  for figure in (100, 120)]
         result, text = self.both(*sides)
-        self.assertEqual(result["verdict"], "same")
+        self.assertEqual(result["verdict"], "inconclusive")
         self.assertEqual(result["whole"]["metric"]["outcome"], "higher")
         self.assertIn("give --better", text)
         for way, verdict in ("higher", "better"), ("lower", "worse"):
@@ -232,7 +234,7 @@ class Statistics(CompareTest):
             [run_file(chain(ms * MS, count=10**6)) for ms in side]
             for side in ([1, 5, 3], [2, 9, 4])))
         self.assertEqual((result["verdict"], result["changed_rows"]),
-                         ("same", 0))
+                         ("inconclusive", 0))
         self.assertIn("within noise", text)
 
     def test_one_run_proves_nothing(self):
@@ -241,7 +243,7 @@ class Statistics(CompareTest):
         self.assertEqual((result["conclusive"], result["changed_rows"]),
                          (False, 0))
         self.assertEqual(result["causes"][0]["culprit"], "hog-*")
-        self.assertIn("one run a side proves nothing", text)
+        self.assertIn("One run a side proves nothing", text)
         self.assertEqual(self.compare(*sides, "--fail-above=5").returncode, 2)
 
     def test_no_p99_from_40_samples(self):
@@ -265,7 +267,8 @@ class Statistics(CompareTest):
             result = json.loads(done.stdout)
             self.assertEqual(result["before"]["runs"] + result["after"]["runs"],
                              10)
-            return result["verdict"] != "same" or result["changed_rows"] > 0
+            return (result["verdict"] not in ("same", "inconclusive")
+                    or result["changed_rows"] > 0)
 
         with ThreadPoolExecutor(2) as pool:
             return sum(pool.map(alarms, [generator.sample(files, 10)
@@ -299,7 +302,8 @@ class Guards(CompareTest):
             self.assert_refused(
                 self.compare(five(), [*five(), run_file(chain(), **odd)]),
                 cause)
-        self.both(*(five(info={"options": {"pids": pid}}) for pid in "78"))
+        self.both(*(five(info={"options": {"pids": number, "memory": number}})
+                    for number in "78"))
 
     def test_failed_and_repeated_runs_are_left_out(self):
         good, slow = five(), chain(queue=900 * MS)
@@ -315,12 +319,11 @@ class Guards(CompareTest):
                             "no run of its side is left")
 
     def test_warnings(self):
-        costed = {"instruction_ps": 1000}
         for before, after, warning in [
                 ({}, {"hog_is_traced": False}, "most of all hog-* (100%)"),
                 ({}, {"lost": 3}, "5 runs of the second side (untracked_"),
-                ({"info": costed}, {"info": costed, "switches": 98000},
-                 "2.40 ms a run (0.2% of run time) against 80.0 ms (5.3%)"),
+                ({}, {"switches": 98000},
+                 "switches 33 times as often, once in 15.0 us of running"),
                 ({"info": {"boot_id": 1}}, {"info": {"boot_id": 2}},
                  "one boot")]:
             result, text = self.both(five(**before), five(**after))
@@ -328,6 +331,13 @@ class Guards(CompareTest):
             self.assertIn(warning, text)
         _, text = self.both(five(), [*five(), run_file(chain(), hz=100)])
         self.assertRegex(text, "runs are not alike.* hz, unavailable -> 100")
+
+    def test_all_else_is_equal_only_if_it_was_recorded(self):
+        known = {"kernel_command_line": "quiet", "sched_features": "A"}
+        for info, said in (known, "All else equal"), ({}, "Not all else was"):
+            _, text = self.both(*(five(info={**info, "clocksource": source})
+                                  for source in ("tsc", "hpet")))
+            self.assertIn(f"Changed: clocksource, tsc -> hpet. {said}", text)
 
     def test_a_list_shows_only_what_changed(self):
         result, _ = self.both(*(

@@ -179,7 +179,15 @@ class Formulas(CountersTest):
                       "UOPS_ISSUED.ANY",
                       text)
         self.assertIn("--sample BR_MISP_RETIRED.ALL_BRANCHES_PEBS \\ "
-                      "--sample-period 50021 -- demo 1", text)
+                      "-- demo 1", text)
+
+    def test_the_period_gives_a_thousand_samples_a_second(self):
+        # The slices took 50 ms, so the event came 3e9 times a second.
+        _, text = self.results(counted("neoverse-n1", "topdown", {
+            "STALL_FRONTEND": 10**6, "cycles": 2 * 10**8,
+            "STALL_BACKEND": 15 * 10**7}))
+        self.assertIn("--sample STALL_BACKEND \\ --sample-period 3000001 --",
+                      text)
 
     def test_kinds_of_core_are_never_added(self):
         events = ["instructions", "cycles"]

@@ -5,8 +5,8 @@ import random
 import struct
 
 from test_command import (EDGE, HOG, MS, OPTION, SINK, SNAPSHOT_FRAME, SOURCE,
-                          TIMER, US, frame, opening, pair, pipeline, record,
-                          recording, snapshot_records, states)
+                          TIMER, US, frame, name, opening, pair, pipeline,
+                          record, recording, role, snapshot_records, states)
 from test_compare import CompareTest, chain, run_file
 
 (MOVE, HOP_MOVE, PAIR, HOP_PAIR, WASTE, MIGRATED, WAKEUPS, PREEMPTION, BACKLOG,
@@ -48,6 +48,16 @@ def decided():
 
 
 class Report(CompareTest):
+    def test_a_maximum_that_is_all_waiting_is_the_schedulers(self):
+        rows = [*map(name, (TIMER, SOURCE, SINK, HOG),
+                     (b"timer", b"source", b"sink", b"hog")),
+                role(SOURCE, 1000, run=9 * MS, queue=50 * MS)]
+        self.assertIn("not the bottleneck", self.text(recording(rows)))
+        text = " ".join(self.text(recording([*rows, sample()])).split())
+        self.assertNotIn("not the bottleneck", text)
+        self.assertIn("are 90% of a slow flow of 50.0 ms, in timer > source",
+                      text)
+
     def test_text(self):
         text = self.text(recording(decided()), "--all")
         self.assert_rows(

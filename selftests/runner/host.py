@@ -33,7 +33,7 @@ def _relay(command: list[str | Path], **variables: str) -> int:
 def _build(out: Path) -> int:
     make = ["make", "-s", JOBS, "-C"]
     return (_relay([*make, CHECKOUT / "userspace", "SANITIZE=1",
-                    f"OBJ={out}/command", f"OUT={out}"])
+                    "WERROR=1", f"OBJ={out}/command", f"OUT={out}"])
             or _relay([*make, SELFTESTS / "host/engine", f"OUT={out}/engine"]))
 
 

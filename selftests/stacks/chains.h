@@ -32,7 +32,7 @@ FRAME action_t in_sleep, in_poll, in_epoll, in_mutex, in_condition, in_fgets,
 FRAME action_t split, in_pow, in_vdso, page_faults, on_altstack, execs, forever;
 FRAME action_t deep, too_deep, no_return, bad_cfi, no_cfi, jit, swapped_nap,
 	swapped_spin, in_plugin, deleted_plugin, plugins_in_turn, wild_stack,
-	frame_loop, signal_loop;
+	frame_loop, signal_loop, shared_jit, private_jit;
 
 FRAME void nap(void);
 FRAME void count_to(long limit);

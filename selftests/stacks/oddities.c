@@ -72,6 +72,37 @@ void jit(void)
 	function(nap);
 }
 
+/* As a JIT that keeps no page both writable and executable. */
+static FRAME void compile_into_memfd(int sharing)
+{
+	size_t size = jit_end - jit_start, page = getpagesize(), pages = 100;
+	int fd = memfd_create("jit-code", 0);
+	char *code;
+
+	if (ftruncate(fd, pages * page))
+		err(1, "memfd");
+	code = mmap(NULL, pages * page, PROT_READ | PROT_EXEC, sharing, fd, 0);
+	for (size_t i = 0; i < pages; i++) {
+		typeof(without_cfi) *function = (void *)(code + i * page);
+
+		if (pwrite(fd, jit_start, size, i * page) < 0)
+			err(1, "pwrite");
+		__builtin___clear_cache(code + i * page,
+					code + i * page + size);
+		function(nap);
+	}
+}
+
+void shared_jit(void)
+{
+	compile_into_memfd(MAP_SHARED);
+}
+
+void private_jit(void)
+{
+	compile_into_memfd(MAP_PRIVATE);
+}
+
 /* Returns whether they are still out afterwards. */
 static FRAME bool swap_out_callers(void)
 {

@@ -47,7 +47,6 @@ static void namesake(struct thread *self)
 			channel_send(&back, channel_receive(&there));
 			continue;
 		}
-		/* The last letter keeps the number from being folded. */
 		snprintf(name, sizeof(name), "n%ldx", i);
 		set_name(name);
 		channel_send(&there, i);

@@ -42,6 +42,8 @@ static const struct {
 	{ "yield", run_yield, 1, "TIMES" },
 	{ "signals", run_signals, 1, "TIMES" },
 	{ "rename", run_rename, 1, "SLEEPS" },
+	{ "jobs", run_jobs, 1, "TIMES" },
+	{ "christen", run_christen, 1, "RUNS(0-1)" },
 	{ "exec", run_exec, 1, "SLEEPS" },
 	{ "uring", run_uring, 1, "TIMES" },
 	{ "crowd", run_crowd, 1, "THREADS" },

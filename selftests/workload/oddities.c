@@ -137,6 +137,50 @@ void run_rename(void)
 	printf("{\"life_ns\": %ld}\n", lived_ns);
 }
 
+static void pool_worker(struct thread *self)
+{
+	long i;
+
+	(void)self;
+	for (i = 0; i < args[0]; i++) {
+		usleep(1000);
+		set_name("job-parse");
+		spin(6 * MS);
+		set_name("job-render");
+		spin(2 * MS);
+		set_name("pool-idle");
+	}
+}
+
+static void named_by_another(struct thread *self)
+{
+	(void)self;
+	if (args[0])
+		spin(300 * MS);
+	else
+		usleep(300000);
+}
+
+/* A thread takes the name of each job while it works on it. */
+void run_jobs(void)
+{
+	struct thread thread = { .name = "pool-idle", pool_worker, ANY_CPU };
+
+	run_threads(&thread, 1);
+}
+
+/* A thread that runs or sleeps for 300 ms is renamed from another CPU. */
+void run_christen(void)
+{
+	struct thread thread = { .name = "before", named_by_another, 1 };
+
+	pin(0);
+	thread_start(&thread);
+	usleep(20000 + 100000);
+	pthread_setname_np(thread.id, "after");
+	thread_join(&thread);
+}
+
 static void execer(struct thread *self)
 {
 	char times[32];

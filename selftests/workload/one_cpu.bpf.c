@@ -14,7 +14,7 @@ int BPF_PROG(select_cpu, struct task_struct *task, int previous, __u64 flags)
 SEC("struct_ops/enqueue")
 void BPF_PROG(enqueue, struct task_struct *task, __u64 flags)
 {
-	scx_bpf_dsq_insert(task, SCX_DSQ_LOCAL, SLICE_NS, flags);
+	insert(task, SCX_DSQ_LOCAL, SLICE_NS, flags);
 }
 
 SEC(".struct_ops.link")

@@ -96,6 +96,8 @@ void run_churn(void);
 void run_yield(void);
 void run_signals(void);
 void run_rename(void);
+void run_jobs(void);
+void run_christen(void);
 void run_exec(void);
 void run_uring(void);
 

@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "bench/bench.h"
+#include "bench/journal.h"
 #include "commands.h"
 #include "counters/plan.h"
 #include "kernel/system.h"
@@ -68,7 +69,8 @@ static int run_all(struct bench *bench)
 	int status;
 
 	if (system_check_privilege() || system_check_lockdown() ||
-	    workload_check(bench->workload[0]))
+	    workload_check(bench->workload[0]) || journal_open() ||
+	    input_open(&bench->input))
 		return -1;
 	strftime(name, sizeof(name), "bench-%Y%m%d-%H%M%S", localtime(&now));
 	bench->folder = bench->folder ?: xstrdup(name);

@@ -2,6 +2,7 @@
 #ifndef SCHEDFLOW_BENCH_BENCH_H
 #define SCHEDFLOW_BENCH_BENCH_H
 
+#include "bench/input.h"
 #include "bench/setting.h"
 #include "compare/gate.h"
 #include "util/json.h"
@@ -16,7 +17,9 @@ struct contender {
 struct bench {
 	struct contender *contenders;
 	size_t nr_contenders;
-	__u64 nr_runs, nr_warm_ups; /* of each */
+	/* Of each. The runs double, up to @max_runs, while the answer is open. */
+	__u64 nr_runs, max_runs, nr_warm_ups;
+	struct input input;
 	char *folder;
 	struct lines record_words; /* the options that go to the recorder */
 	struct lines
@@ -39,6 +42,15 @@ int make_folder(const char *path);
 
 /* Makes all runs of a pass. Returns 0, -1, or the status for a signal that stopped it. */
 int bench_run(struct bench *bench);
+
+/* How many there are to be after @runs, which is less than the most. */
+static inline __u64 more_runs(const struct bench *bench, __u64 runs)
+{
+	return 2 * runs < bench->max_runs ? 2 * runs : bench->max_runs;
+}
+
+/* Whether more runs could settle what those so far leave open. */
+bool bench_needs_runs(const struct bench *bench);
 
 /* Prints the ranking and the comparisons, or adds them to @json. Returns the exit status. */
 int bench_rank(const struct bench *bench, struct json_object *json);

@@ -4,29 +4,32 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "bench/setting.h"
-#include "kernel/conditions.h"
-#include "util/file.h"
+#include "bench/journal.h"
+#include "kernel/knobs.h"
+#include "recording/conditions.h"
 #include "util/message.h"
 #include "util/units.h"
 
-static char *read_knob(const char *path)
+#define FEATURES "features"
+
+static char *read_knob(const char *name)
 {
-	char *line = read_first_line(path);
+	char *line = knob_read(name);
 
 	if (!line)
 		set_error(
-			"cannot read %s: %m; %s", path,
+			"cannot read sched/%s in debugfs: %m; %s", name,
 			errno == ENOENT ?
-				"mount debugfs on /sys/kernel/debug, and use a kernel with CONFIG_SCHED_DEBUG" :
+				"use a kernel with CONFIG_DEBUG_FS and CONFIG_SCHED_DEBUG" :
 				"run as root, without lockdown");
 	return line;
 }
 
-static int write_knob(const char *path, const char *value)
+static int write_knob(const char *name, const char *value)
 {
-	if (write_file(path, value))
-		return fail("cannot write %s to %s: %m", value, path);
+	if (knob_write(name, value))
+		return fail("cannot write %s to sched/%s in debugfs: %m", value,
+			    name);
 	return 0;
 }
 
@@ -34,7 +37,7 @@ static int write_knob(const char *path, const char *value)
 static int visit_features(const char *list,
 			  int (*visit)(const char *feature, const char *shown))
 {
-	char *shown = read_knob(SCHED_FEATURES);
+	char *shown = read_knob(FEATURES);
 	char *copy = xstrdup(list), *rest = copy;
 	int result = shown ? 0 : -1;
 	const char *feature;
@@ -58,7 +61,7 @@ static int check_feature(const char *feature, const char *shown)
 	free(negated);
 	if (!known)
 		return fail(
-			"this kernel has no scheduler feature %s; see " SCHED_FEATURES,
+			"this kernel has no scheduler feature %s; see sched/features in debugfs",
 			feature);
 	return 0;
 }
@@ -67,7 +70,7 @@ static int set_feature(const char *feature, const char *shown)
 {
 	return list_has_item(shown, " ", feature) ?
 		       0 :
-		       write_knob(SCHED_FEATURES, feature);
+		       write_knob(FEATURES, feature);
 }
 
 static int verify_feature(const char *feature, const char *shown)
@@ -77,18 +80,17 @@ static int verify_feature(const char *feature, const char *shown)
 	return 0;
 }
 
-static int save(struct part *part, const char *path)
+static int save(struct part *part, const char *name)
 {
 	free(part->saved);
-	part->saved = read_knob(path);
-	part->is_applied = part->saved;
-	return part->saved ? 0 : -1;
+	part->saved = read_knob(name);
+	part->is_applied = part->saved && !journal_add(part, part->saved);
+	return part->is_applied ? 0 : -1;
 }
 
 static int apply_features(struct part *part)
 {
-	if (visit_features(part->value, check_feature) ||
-	    save(part, SCHED_FEATURES))
+	if (visit_features(part->value, check_feature) || save(part, FEATURES))
 		return -1;
 	return visit_features(part->value, set_feature);
 }
@@ -133,28 +135,28 @@ static int apply_slice(struct part *part)
 	int result;
 	__u64 ns;
 
-	if (parse_slice(part->value, &ns) ||
-	    save(part, conditions_slice_file()))
+	if (parse_slice(part->value, &ns) || save(part, slice_knob()))
 		return -1;
 	text = xasprintf("%llu", ns);
-	result = write_knob(conditions_slice_file(), text);
+	result = write_knob(slice_knob(), text);
 	free(text);
 	return result;
 }
 
 static int verify_slice(struct part *part)
 {
-	__u64 wanted_ns, ns;
+	char *shown = read_knob(slice_knob());
+	__u64 wanted_ns;
+	bool holds = shown && !parse_slice(part->value, &wanted_ns) &&
+		     strtoull(shown, NULL, 10) == wanted_ns;
 
-	if (parse_slice(part->value, &wanted_ns) ||
-	    read_number(conditions_slice_file(), &ns) || ns != wanted_ns)
-		return fail("the slice is not %s", part->value);
-	return 0;
+	free(shown);
+	return holds ? 0 : fail("the slice is not %s", part->value);
 }
 
 static int restore_slice(struct part *part)
 {
-	return write_knob(conditions_slice_file(), part->saved);
+	return write_knob(slice_knob(), part->saved);
 }
 
 const struct part_kind slice_part = {

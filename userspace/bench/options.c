@@ -4,11 +4,12 @@
 #include <string.h>
 
 #include "bench/bench.h"
+#include "compare/verdict.h"
 #include "counters/plan.h"
 #include "record/options.h"
 #include "util/message.h"
 
-#define DEFAULT_RUNS 5
+#define DEFAULT_MAX_RUNS 20
 #define MAX_RUNS 10000
 
 const char bench_help[] =
@@ -25,11 +26,12 @@ const char bench_help[] =
 	"  loader:COMMAND         a sched_ext loader, which runs until SIGINT; comes last\n"
 	"  commands:ON ;; OFF [;; CHECK]   shell commands; comes last\n"
 	"\n"
-	"  -n, --runs N           measured runs of each setting (5)\n"
+	"  -n, --runs N           measured runs of each setting (5, doubled until it is settled)\n"
+	"      --max-runs N       without -n, the most that are made (20)\n"
 	"      --warm-up N        runs of each that come first and do not count (1)\n"
 	"  -o, --output FOLDER    for the recordings and logs (bench-DATE-TIME)\n"
-	"      --metric REGEX     take COMMAND's own figure from its output\n"
-	"      --better WAY       whether a higher or a lower figure is better\n"
+	"      --metric REGEX     take a figure from COMMAND's output; those decide the verdict.\n"
+	"                         For --heading, --name, --unit and --better, see record's help\n"
 	"      --measure NAME     rank by this; see 'schedflow compare --help'\n"
 	"      --fail-above PERCENT   exit with 1 if a setting is that much worse than the first\n"
 	"      --counters LIST    as for record, but each set has runs of its own\n"
@@ -42,11 +44,12 @@ const char bench_help[] =
 	"Examples:\n"
 	"  schedflow bench --under default --under slice:10ms -- hackbench\n"
 	"  schedflow bench --under default --under loader:scx_simple \\\n"
-	"      --metric 'Time: ([0-9.]+)' --better lower -- hackbench\n";
+	"      --metric 'Time: ([0-9.]+)' --unit s -- hackbench\n";
 
 /* Above those of record. */
 enum {
 	OPTION_UNDER = 512,
+	OPTION_MAX_RUNS,
 	OPTION_WARM_UP,
 	OPTION_MEASURE,
 	OPTION_FAIL_ABOVE,
@@ -56,6 +59,7 @@ enum {
 static const struct option own_options[] = {
 	{ "under", required_argument, NULL, OPTION_UNDER },
 	{ "runs", required_argument, NULL, 'n' },
+	{ "max-runs", required_argument, NULL, OPTION_MAX_RUNS },
 	{ "warm-up", required_argument, NULL, OPTION_WARM_UP },
 	{ "measure", required_argument, NULL, OPTION_MEASURE },
 	{ "fail-above", required_argument, NULL, OPTION_FAIL_ABOVE },
@@ -158,13 +162,16 @@ static int take_option(struct bench *bench, int option, char **argv)
 		return add_contender(bench, optarg);
 	case 'n':
 		return parse_count("--runs", optarg, &bench->nr_runs);
+	case OPTION_MAX_RUNS:
+		return parse_count("--max-runs", optarg, &bench->max_runs);
 	case OPTION_WARM_UP:
 		bench->nr_warm_ups = 0;
 		return strcmp(optarg, "0") ? parse_count("--warm-up", optarg,
 							 &bench->nr_warm_ups) :
 					     0;
 	case OPTION_MEASURE:
-		return gate_parse_measure(&bench->gate, optarg);
+		bench->gate.measure_name = optarg;
+		return 0;
 	case OPTION_FAIL_ABOVE:
 		return gate_parse_percent(&bench->gate, optarg);
 	case OPTION_JSON:
@@ -185,6 +192,41 @@ static int take_option(struct bench *bench, int option, char **argv)
 	}
 }
 
+static int find_measure(struct gate *gate, const struct record_options *options)
+{
+	struct own_figures figures = { .count = options->nr_metrics };
+	struct pairs info = {};
+	int result;
+
+	metrics_describe(options->metrics, options->nr_metrics, &info);
+	for (size_t i = 0; i < figures.count; i++)
+		figures.items[i].name = metric_name(&info, i);
+	result = gate_find_measure(gate, &figures);
+	if (!result && gate->measure_name && is_own_figure(gate->measure) &&
+	    gate->measure - M_METRIC >= figures.count)
+		result =
+			fail("--measure %s needs --metric", gate->measure_name);
+	own_figures_free(&figures);
+	pairs_free(&info);
+	return result;
+}
+
+static int plan_runs(struct bench *bench)
+{
+	if (bench->nr_runs && bench->max_runs)
+		return fail("give only one of --runs and --max-runs");
+	bench->max_runs = bench->nr_runs ?: bench->max_runs ?: DEFAULT_MAX_RUNS;
+	if (!bench->nr_runs)
+		bench->nr_runs = bench->max_runs < USUAL_RUNS ?
+					 bench->max_runs :
+					 USUAL_RUNS;
+	if (bench->max_runs > MAX_RUNS || bench->nr_warm_ups > MAX_RUNS)
+		return fail("the most runs are %d", MAX_RUNS);
+	if (bench->gate.is_set && bench->nr_runs < 2)
+		return fail("--fail-above needs at least 2 runs");
+	return 0;
+}
+
 /* So that a bad one is told before any setting is applied. */
 static int check_record_words(struct bench *bench)
 {
@@ -202,9 +244,7 @@ static int check_record_words(struct bench *bench)
 	optind = 0;
 	result = record_options_parse(&options, (int)count - 1, words);
 	bench->traces_workload = !has_target(&options);
-	if (!result && bench->gate.has_measure &&
-	    bench->gate.measure == M_METRIC && !options.better)
-		result = fail("--measure metric needs --metric and --better");
+	result = result ?: find_measure(&bench->gate, &options);
 	record_options_free(&options);
 	free(words);
 	return result;
@@ -215,7 +255,6 @@ int bench_parse(struct bench *bench, int argc, char **argv)
 	struct option *options = all_options();
 	int option, result = 0;
 
-	bench->nr_runs = DEFAULT_RUNS;
 	bench->nr_warm_ups = 1;
 	while (!result && !bench->help &&
 	       (option = next_option(argc, argv, "+:n:" RECORD_LETTERS,
@@ -229,10 +268,6 @@ int bench_parse(struct bench *bench, int argc, char **argv)
 		return fail("give at least two settings, each after --under");
 	if (optind == argc)
 		return fail("give the command to run, after --");
-	if (bench->nr_runs > MAX_RUNS || bench->nr_warm_ups > MAX_RUNS)
-		return fail("the most runs are %d", MAX_RUNS);
-	if (bench->gate.is_set && bench->nr_runs < 2)
-		return fail("--fail-above needs at least 2 runs");
 	bench->workload = argv + optind;
-	return check_record_words(bench);
+	return plan_runs(bench) ?: check_record_words(bench);
 }

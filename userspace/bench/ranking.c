@@ -5,8 +5,8 @@
 
 #include "bench/bench.h"
 #include "commands.h"
-#include "compare/judge.h"
 #include "compare/output.h"
+#include "compare/verdict.h"
 #include "report/sections.h"
 #include "report/table.h"
 #include "util/message.h"
@@ -73,19 +73,21 @@ static bool tells_apart(const struct ranking *ranking, enum measure measure)
 /* A load that is paced by a timer takes equally long under any scheduler. */
 static enum measure choose_measure(const struct ranking *ranking)
 {
-	static const enum measure choices[] = { M_ELAPSED, M_MEAN, M_DELAY };
+	static const enum measure choices[] = { M_ELAPSED, M_MEAN };
+	const struct comparison *any = ranking->comparisons;
 
-	if (can_rank_by(ranking, M_METRIC) &&
-	    ranking->comparisons->metric_direction != NEUTRAL)
-		return M_METRIC;
+	for (size_t i = 0; i < any->figures.count; i++)
+		if (can_rank_by(ranking, M_METRIC + i) &&
+		    direction_of(any, M_METRIC + i) != NEUTRAL)
+			return M_METRIC + i;
 	for (size_t i = 0; i < ARRAY_SIZE(choices); i++)
 		if (can_rank_by(ranking, choices[i]) &&
 		    tells_apart(ranking, choices[i]))
 			return choices[i];
-	for (size_t i = 0; i < ARRAY_SIZE(choices); i++)
+	for (size_t i = any->elapsed_is_set; i < ARRAY_SIZE(choices); i++)
 		if (can_rank_by(ranking, choices[i]))
 			return choices[i];
-	return M_SWITCHES;
+	return M_TOTAL_DELAY;
 }
 
 static int compare_entries(const void *left, const void *right)
@@ -116,12 +118,22 @@ static void rank(struct ranking *ranking)
 	for (size_t i = 1; i < ranking->nr_entries; i++) {
 		const struct series pair = { { entries[i - 1].figure,
 					       entries[i].figure } };
-		struct change change = change_between(any, &pair, measure,
-						      any->headline_level);
+		struct change change =
+			change_between(any, &pair, measure, any->verdict_level);
 
 		entries[i].rank = has_changed(change) ? i + 1 :
 							entries[i - 1].rank;
 	}
+}
+
+/* Each look at the runs so far is one more chance of a false alarm. */
+static size_t nr_looks(const struct bench *bench)
+{
+	size_t count = 1;
+
+	for (__u64 runs = bench->nr_runs; runs < bench->max_runs; count++)
+		runs = more_runs(bench, runs);
+	return count;
 }
 
 static int make_comparisons(struct ranking *ranking, const struct bench *bench)
@@ -139,7 +151,9 @@ static int make_comparisons(struct ranking *ranking, const struct bench *bench)
 				   other->recordings.items },
 			.nr_paths = { first->recordings.count,
 				      other->recordings.count },
-			.nr_comparisons = bench->nr_contenders - 1,
+			.nr_failed = { first->nr_failed, other->nr_failed },
+			.nr_comparisons =
+				(bench->nr_contenders - 1) * nr_looks(bench),
 		};
 		struct comparison *comparison;
 
@@ -163,13 +177,13 @@ static const char *verdict_of(const struct entry *entry)
 {
 	if (!entry->comparison)
 		return "(the first)";
-	return is_conclusive(entry->comparison) ? entry->comparison->verdict :
-						  "none";
+	return verdict_names[entry->comparison->verdict];
 }
 
 static void print_table(const struct ranking *ranking)
 {
-	const struct measure_kind *kind = &measure_kinds[ranking->measure];
+	const struct own_figures *figures = &ranking->comparisons->figures;
+	const char *title = measure_title(figures, ranking->measure);
 	const struct row *row =
 		ranked_row(ranking->comparisons, ranking->measure);
 	const struct column columns[] = {
@@ -177,7 +191,7 @@ static void print_table(const struct ranking *ranking)
 		{ "setting", COLUMN_NAME },
 		{ "runs", COLUMN_FIGURE },
 		{ "failed", COLUMN_FIGURE },
-		{ kind->title, COLUMN_FIGURE },
+		{ title, COLUMN_FIGURE },
 		{ "verdict", COLUMN_PROSE },
 		{},
 	};
@@ -189,7 +203,7 @@ static void print_table(const struct ranking *ranking)
 		row_title(&of_flow, row);
 	print_line(
 		"Ranking by %s%s. Settings that the runs cannot tell apart share a rank.",
-		kind->title, of_flow.data);
+		title, of_flow.data);
 	buffer_free(&of_flow);
 
 	table_start(&table, columns);
@@ -200,8 +214,8 @@ static void print_table(const struct ranking *ranking)
 		table_text(&table, entry->contender->setting.name);
 		table_figure(&table, format_count(entry->figure.count));
 		table_figure(&table, format_count(entry->contender->nr_failed));
-		table_figure(&table,
-			     format_value(entry->figure.mean, kind->unit));
+		table_figure(&table, format_measure(figures, ranking->measure,
+						    entry->figure.mean));
 		table_text(&table, verdict_of(entry));
 	}
 	table_finish(&table);
@@ -259,7 +273,8 @@ static int present(struct ranking *ranking, const struct bench *bench,
 	int status = bench->failures.count ? EXIT_ERROR : 0;
 
 	ranking->measure = bench->gate.measure;
-	if (!bench->gate.has_measure || !can_rank_by(ranking, ranking->measure))
+	if (!bench->gate.measure_name ||
+	    !can_rank_by(ranking, ranking->measure))
 		ranking->measure = choose_measure(ranking);
 	rank(ranking);
 	if (bench->json)
@@ -268,10 +283,10 @@ static int present(struct ranking *ranking, const struct bench *bench,
 		print_text(ranking, bench);
 	fflush(stdout);
 
-	if (bench->gate.has_measure &&
+	if (bench->gate.measure_name &&
 	    ranking->measure != bench->gate.measure) {
 		message("the measure %s is unavailable in these runs; choose one that the comparison shows",
-			measure_kinds[bench->gate.measure].name);
+			bench->gate.measure_name);
 		return EXIT_ERROR;
 	}
 	for (size_t i = 0; i < ranking->nr_comparisons; i++) {
@@ -282,15 +297,35 @@ static int present(struct ranking *ranking, const struct bench *bench,
 	return status;
 }
 
+static void ranking_free(struct ranking *ranking)
+{
+	for (size_t i = 0; i < ranking->nr_comparisons; i++)
+		comparison_free(&ranking->comparisons[i]);
+	free(ranking->comparisons);
+	free(ranking->entries);
+}
+
+bool bench_needs_runs(const struct bench *bench)
+{
+	struct ranking ranking = {};
+	bool needs = false;
+
+	/* After a failure, more runs would not change the exit status. */
+	if (!bench->failures.count && !make_comparisons(&ranking, bench))
+		for (size_t i = 0; i < ranking.nr_comparisons; i++)
+			needs |= ranking.comparisons[i].runs_needed ||
+				 gate_needs_runs(&bench->gate,
+						 &ranking.comparisons[i]);
+	ranking_free(&ranking);
+	return needs;
+}
+
 int bench_rank(const struct bench *bench, json_object *json)
 {
 	struct ranking ranking = {};
 	int status = make_comparisons(&ranking, bench) ?:
 			     present(&ranking, bench, json);
 
-	for (size_t i = 0; i < ranking.nr_comparisons; i++)
-		comparison_free(&ranking.comparisons[i]);
-	free(ranking.comparisons);
-	free(ranking.entries);
+	ranking_free(&ranking);
 	return status;
 }

@@ -26,8 +26,10 @@ struct runner {
 	struct pairs
 		original; /* the conditions, which each restore brings back */
 	char *program; /* our own */
+	__u64 nr_runs; /* of each setting, as planned so far */
 	bool stopped; /* by a signal */
 	bool cannot_restore;
+	bool wants_input; /* that cannot be given */
 };
 
 struct attempt {
@@ -54,8 +56,13 @@ static bool is_empty_folder(const char *path)
 
 int make_folder(const char *path)
 {
-	if (!mkdir(path, 0755))
+	if (!mkdir(path, 0755)) {
+		int folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+
+		give_to_user(folder);
+		close(folder);
 		return 0;
+	}
 	if (errno != EEXIST)
 		return fail("cannot create %s: %m; name another folder with -o",
 			    path);
@@ -110,11 +117,13 @@ static struct lines recorder_words(const struct runner *runner,
 static int record(struct runner *runner, const struct attempt *attempt)
 {
 	struct workload recorder = { .outputs = { attempt->shell.log,
-						  attempt->shell.log } };
+						  attempt->shell.log },
+				     .orphan_signal = SIGTERM };
 	struct lines words = recorder_words(runner, attempt);
 	int result = workload_fork(&recorder, words.items, attempt->shell.mask);
 	enum stop_reason reason = STOP_NOT_YET;
 
+	input_rewind(&runner->bench->input);
 	if (!result)
 		workload_release(&recorder);
 	while (!result && reason == STOP_NOT_YET)
@@ -123,6 +132,9 @@ static int record(struct runner *runner, const struct attempt *attempt)
 		runner->stopped = true;
 		workload_end(&recorder, runner->watch.workload_signal);
 		result = fail("it was interrupted");
+	} else if (input_check(&runner->bench->input)) {
+		runner->wants_input = true;
+		result = -1;
 	} else if (recorder.status) {
 		result = fail("it ended with status %d", recorder.status);
 	}
@@ -164,13 +176,14 @@ static int inspect(const struct runner *runner, struct attempt *attempt)
 	if (!result && policy && runner->bench->traces_workload)
 		result = check_policy_held(&recording.snapshot, policy);
 	if (!result) {
-		const char *metric = pairs_get(&recording.info, "metric", NULL);
+		char *metrics = metrics_summary(&recording.info);
 
 		buffer_printf(
 			&attempt->summary, "%s%s%s",
 			format_time(snapshot_elapsed_ns(&recording.snapshot))
 				.text,
-			metric ? ", its own figure " : "", metric ?: "");
+			metrics ? "; " : "", metrics ?: "");
+		free(metrics);
 	}
 	free(flaw);
 	recording_free(&recording);
@@ -255,10 +268,10 @@ static int run_once(struct runner *runner, struct contender *contender,
 			       counts ? "" : "warm-up-", number);
 	struct attempt attempt = {
 		.contender = contender,
-		.title = xasprintf("%s %llu of %llu under %s",
-				   counts ? "run" : "warm-up", number,
-				   counts ? bench->nr_runs : bench->nr_warm_ups,
-				   name),
+		.title = xasprintf(
+			"%s %llu of %llu under %s", counts ? "run" : "warm-up",
+			number, counts ? runner->nr_runs : bench->nr_warm_ups,
+			name),
 		.recording = xasprintf("%s.sf", stem),
 		.log = xasprintf("%s.log", stem),
 		.shell.mask = &runner->watch.original_mask,
@@ -266,16 +279,18 @@ static int run_once(struct runner *runner, struct contender *contender,
 	int result;
 
 	attempt.shell.log = open(
-		attempt.log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644);
+		attempt.log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
 	if (attempt.shell.log < 0) {
 		result = fail("cannot create %s: %m", attempt.log);
 	} else {
+		give_to_user(attempt.shell.log);
 		result = try_run(runner, &attempt);
 		close(attempt.shell.log);
 	}
 
 	if (result) {
-		add_log_to_error(attempt.log);
+		if (!runner->wants_input)
+			add_log_to_error(attempt.log);
 		set_error("%s failed: %s", attempt.title, last_error());
 		set_aside(stem, attempt.recording);
 	} else if (counts) {
@@ -285,7 +300,7 @@ static int run_once(struct runner *runner, struct contender *contender,
 	}
 	if (!result && !bench->quiet)
 		message("%s: %s", attempt.title, attempt.summary.data);
-	if (result && counts && !runner->stopped) {
+	if (result && counts && !runner->stopped && !runner->wants_input) {
 		note_failure(bench, &attempt);
 		result = 0;
 	}
@@ -297,14 +312,30 @@ static int run_once(struct runner *runner, struct contender *contender,
 	return result;
 }
 
+static bool has_round(struct runner *runner, __u64 round)
+{
+	const struct bench *bench = runner->bench;
+	__u64 made = runner->nr_runs;
+
+	if (round < bench->nr_warm_ups + made)
+		return true;
+	if (made == bench->max_runs || !bench_needs_runs(bench))
+		return false;
+	runner->nr_runs = more_runs(bench, made);
+	if (!bench->quiet)
+		message("%llu runs leave it open; going on to %llu, of at most %llu",
+			made, runner->nr_runs, bench->max_runs);
+	return true;
+}
+
 /* Each round starts with another setting, so that none always follows the same. */
 static int run_rounds(struct runner *runner)
 {
 	struct bench *bench = runner->bench;
 	size_t count = bench->nr_contenders;
 
-	for (__u64 round = 0; round < bench->nr_warm_ups + bench->nr_runs;
-	     round++) {
+	runner->nr_runs = bench->nr_runs;
+	for (__u64 round = 0; has_round(runner, round); round++) {
 		for (size_t i = 0; i < count; i++) {
 			int result = run_once(
 				runner, &bench->contenders[(round + i) % count],

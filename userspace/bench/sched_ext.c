@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "bench/setting.h"
+#include "record/watch.h"
 #include "util/clock.h"
 #include "util/file.h"
 #include "util/message.h"

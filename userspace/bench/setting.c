@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "bench/setting.h"
+#include "bench/journal.h"
 #include "kernel/conditions.h"
 #include "kernel/policy.h"
 #include "util/message.h"
@@ -69,32 +69,34 @@ static char *default_name(const struct bench_setting *setting, const char *text)
 	return make_name(text, strlen(text));
 }
 
+const struct part_kind *part_kind_of(const char *text)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		if (!strncmp(text, kinds[i]->prefix, strlen(kinds[i]->prefix)))
+			return kinds[i];
+	return NULL;
+}
+
 /* Returns the end of the part, or NULL. */
 static const char *parse_part(struct bench_setting *setting, const char *text)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
-		const struct part_kind *kind = kinds[i];
-		const char *value;
-		struct part *part;
-		size_t length;
+	const struct part_kind *kind = part_kind_of(text);
+	const char *value = kind ? text + strlen(kind->prefix) : "";
+	size_t length = kind ? strcspn(value, kind->takes_the_rest ? "" : "+") :
+			       0;
+	struct part *part;
 
-		if (strncmp(text, kind->prefix, strlen(kind->prefix)) != 0)
-			continue;
-		value = text + strlen(kind->prefix);
-		length = strcspn(value, kind->takes_the_rest ? "" : "+");
-		if (!length)
-			break;
-		part = ARRAY_PUSH(setting->parts, setting->nr_parts);
-		part->kind = kind;
-		part->value = xasprintf("%.*s", (int)length, value);
-		if (kind == &policy_part)
-			setting->policy = part->value;
-		return kind->check && kind->check(part->value) ? NULL :
-								 value + length;
+	if (!length) {
+		set_error(
+			"give default, policy:NAME, features:LIST, slice:TIME, scx:FILE, loader:COMMAND or 'commands:ON ;; OFF'");
+		return NULL;
 	}
-	set_error(
-		"give default, policy:NAME, features:LIST, slice:TIME, scx:FILE, loader:COMMAND or 'commands:ON ;; OFF'");
-	return NULL;
+	part = ARRAY_PUSH(setting->parts, setting->nr_parts);
+	part->kind = kind;
+	part->value = xasprintf("%.*s", (int)length, value);
+	if (kind == &policy_part)
+		setting->policy = part->value;
+	return kind->check && kind->check(part->value) ? NULL : value + length;
 }
 
 int setting_parse(struct bench_setting *setting, const char *text)
@@ -176,5 +178,7 @@ int setting_restore(struct bench_setting *setting)
 			result = -1;
 		part->is_applied = false;
 	}
+	/* What failed is told now, and left to the user. */
+	journal_clear();
 	return result;
 }

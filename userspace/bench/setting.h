@@ -11,6 +11,7 @@
 struct shell {
 	const sigset_t *mask;
 	int log; /* takes the output */
+	const char *folder; /* to run it in, unless NULL */
 };
 
 struct part {
@@ -37,6 +38,9 @@ struct part_kind {
 extern const struct part_kind features_part, slice_part, commands_part;
 extern const struct part_kind scx_part, loader_part;
 
+/* Returns NULL unless @text starts with the prefix of one. */
+const struct part_kind *part_kind_of(const char *text);
+
 struct bench_setting {
 	char *name; /* fit for a folder */
 	const char *policy; /* which the recorder applies, or NULL */
@@ -57,8 +61,5 @@ int setting_restore(struct bench_setting *setting);
 /* Runs @command in a session of its own, out of the reach of Ctrl-C. */
 pid_t shell_start(const struct shell *shell, const char *command,
 		  int parent_death_signal);
-
-/* Whether a signal that ends a benchmark is waiting to be handled. */
-bool stop_is_pending(void);
 
 #endif /* SCHEDFLOW_BENCH_SETTING_H */

@@ -8,7 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "bench/setting.h"
+#include "bench/journal.h"
+#include "record/watch.h"
 #include "util/clock.h"
 #include "util/message.h"
 
@@ -40,17 +41,9 @@ pid_t shell_start(const struct shell *shell, const char *command,
 	dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
 	dup2(shell->log, STDOUT_FILENO);
 	dup2(shell->log, STDERR_FILENO);
-	execl("/bin/sh", "sh", "-c", command, NULL);
+	if (!shell->folder || !chdir(shell->folder))
+		execl("/bin/sh", "sh", "-c", command, NULL);
 	_exit(127);
-}
-
-bool stop_is_pending(void)
-{
-	sigset_t pending;
-
-	sigpending(&pending);
-	return sigismember(&pending, SIGINT) ||
-	       sigismember(&pending, SIGTERM) || sigismember(&pending, SIGHUP);
 }
 
 static int run_command(const struct shell *shell, const char *command)
@@ -121,6 +114,13 @@ static int run_one(const struct part *part, size_t which)
 
 static int apply_commands(struct part *part)
 {
+	struct lines commands = split_commands(part->value);
+
+	free(part->saved);
+	part->saved = xstrdup(commands.items[OFF]);
+	lines_free(&commands);
+	if (journal_add(part, part->saved))
+		return -1;
 	/* One that fails may have done half of its work. */
 	part->is_applied = true;
 	return run_one(part, ON);
@@ -133,7 +133,7 @@ static int verify_commands(struct part *part)
 
 static int restore_commands(struct part *part)
 {
-	return run_one(part, OFF);
+	return run_command(part->shell, part->saved);
 }
 
 const struct part_kind commands_part = {

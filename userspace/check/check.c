@@ -13,6 +13,7 @@
 #include "kernel/ring.h"
 #include "kernel/system.h"
 #include "kernel/tracefs.h"
+#include "recording/conditions.h"
 #include "util/file.h"
 #include "util/message.h"
 #include "util/text.h"
@@ -257,6 +258,29 @@ static void check_cgroups(void)
 	free(root);
 }
 
+/* Each probe reads the clock, and these take a microsecond or more to read. */
+static void check_clocksource(void)
+{
+	char *name = system_clocksource();
+
+	if (!name) {
+		say("clocksource", VERDICT_SKIP, "sysfs does not name it");
+	} else if (list_has_item("hpet acpi_pm pit", " ", name)) {
+		set_error(
+			"%s is slow to read, so tracing costs many times more; see dmesg for why tsc is not in use",
+			name);
+		say("clocksource", VERDICT_NO, last_error());
+	} else if (strstr(name, "jiffies")) {
+		set_error(
+			"%s moves only once a tick, so shorter times are wrong; choose another with clocksource=",
+			name);
+		say("clocksource", VERDICT_NO, last_error());
+	} else {
+		say("clocksource", VERDICT_OK, name);
+	}
+	free(name);
+}
+
 static int check(const char *module)
 {
 	bool may_trace = require("privilege", system_check_privilege(),
@@ -272,6 +296,7 @@ static int check(const char *module)
 		    module_is_loaded() ? VERDICT_OK : VERDICT_SKIP,
 		    "its features, session and ring can be checked once tracing is allowed");
 	check_cgroups();
+	check_clocksource();
 
 	puts(nr_failures ? "\nRecording cannot work until each FAIL is fixed." :
 			   "\nRecording works.");

@@ -27,10 +27,12 @@ static int compare_sizes(const void *left, const void *right)
 
 struct ranked_causes causes_of(const struct row *row, enum measure measure)
 {
-	enum flow_part part = measure == M_TAIL ? TAIL : ALL_SAMPLES;
+	enum cause_part part = measure == M_TAIL	? OF_TAIL :
+			       measure == M_TOTAL_DELAY ? OF_TOTAL :
+							  OF_MEAN;
 	struct ranked_causes causes = {};
 
-	if (measure != M_MEAN && measure != M_TAIL && measure != M_DELAY)
+	if (!has_causes(measure))
 		return causes;
 	for (const struct cause *cause = row->causes; cause;
 	     cause = cause->next) {

@@ -16,7 +16,13 @@ struct ranked_causes {
 	size_t count;
 };
 
-/* Empty for a measure that is not split into causes. */
+static inline bool has_causes(enum measure measure)
+{
+	return measure == M_MEAN || measure == M_TAIL || measure == M_DELAY ||
+	       measure == M_TOTAL_DELAY;
+}
+
+/* Empty for a measure that has none. */
 struct ranked_causes causes_of(const struct row *row, enum measure measure);
 
 /* Whose time that is: "scheduler", "program" or "tracing". */

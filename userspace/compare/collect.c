@@ -1,24 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Takes one figure of each measure from a run. Too few samples give none. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "compare/collector.h"
 #include "report/spread.h"
-
-/* What tracing adds to a switch and its wakeup, as "make bench" has it. */
-#define INSTRUCTIONS_PER_SWITCH 800
-#define MORE_WITH_DECISIONS 300
-#define MORE_WITH_COUNTERS 450
 
 /* Time by state that is being split into the causes of a row. */
 struct split {
 	struct row *row;
 	const struct role *role;
 	__u32 hop;
-	enum flow_part part;
+	enum cause_part part;
 	const __u64 *state_ns;
 	__u64 charged_ns[SF_NR_WAITS]; /* to all its culprits together */
-	__u64 samples;
+	double scale; /* turns a sum into the figure */
 };
 
 static size_t place(const struct collector *collector, const struct role *role)
@@ -63,7 +59,7 @@ static void add_cause(struct collector *collector, const struct split *split,
 	key.culprit = culprit ? role_row(collector, culprit) : NULL;
 	cause = rows_cause(collector->rows, split->row, &key);
 	moments_add(&cause->parts[split->part].sides[collector->side],
-		    ns / (double)split->samples);
+		    ns * split->scale);
 }
 
 /* A task that is being woken is on no runqueue, so nobody holds it up. */
@@ -107,9 +103,9 @@ static void add_flow_causes(struct collector *collector, struct row *row,
 			.row = row,
 			.role = flow->hops[i].role,
 			.hop = i,
-			.part = part,
+			.part = (enum cause_part)part,
 			.state_ns = flow->hops[i].state_ns[part],
-			.samples = flow->count[part],
+			.scale = 1 / (double)flow->count[part],
 		};
 	for (size_t i = 0; i < flow->nr_culprits; i++) {
 		const struct hop_culprit *culprit = &flow->culprits[i];
@@ -127,6 +123,15 @@ static void add_flow_causes(struct collector *collector, struct row *row,
 	}
 }
 
+static bool has_backlog(const struct snapshot *snapshot,
+			const struct flow *flow)
+{
+	for (size_t i = 0; i < snapshot->decisions.nr_backlogs; i++)
+		if (flow_has_backlog(flow, &snapshot->decisions.backlogs[i]))
+			return true;
+	return false;
+}
+
 static void add_flow(struct collector *collector, const struct flow *flow)
 {
 	struct path path = { ROW_FLOW, flow->stats->kind, flow->nr_hops, {} };
@@ -137,6 +142,9 @@ static void add_flow(struct collector *collector, const struct flow *flow)
 		path.roles[i] = role_row(collector, flow->hops[i].role);
 	row = rows_path(collector->rows, &path);
 	row->seen[collector->side]++;
+	row->is_housekeeping = flow_is_housekeeping(flow);
+	row->backlogged[collector->side] +=
+		has_backlog(collector->snapshot, flow);
 	if (stats->count < SF_MIN_SAMPLES)
 		return;
 
@@ -184,6 +192,9 @@ static void add_edges(struct collector *collector)
 		add_total(collector, row, M_WAKEUPS, count);
 		add_mean(collector, row, M_WAKEUP, ns, count);
 		collector->wakeups[place(collector, edge->wakee)] += count;
+		row->is_housekeeping = edge->wakee->is_housekeeping;
+		if (row->is_housekeeping)
+			continue;
 		all_ns += ns;
 		all += count;
 	}
@@ -199,9 +210,11 @@ static __u64 waits_of(const struct role *role)
 	       role->hists[SF_HIST_PREEMPT]->count;
 }
 
-/* A role's delay is split twice: for its own row, and for that of the whole. */
+#define MAX_SPLITS 3
+
+/* A role's delay is split for its own row, and for two figures of the whole. */
 static size_t split_role(struct collector *collector, const struct role *role,
-			 struct split *splits)
+			 struct split splits[MAX_SPLITS])
 {
 	struct split split = { .role = role,
 			       .state_ns = role->stats->state_ns };
@@ -209,14 +222,21 @@ static size_t split_role(struct collector *collector, const struct role *role,
 
 	for (int wait = 0; wait < SF_NR_WAITS; wait++)
 		split.charged_ns[wait] = role->blame[wait].total_ns;
+	if (waits_of(role) >= SF_MIN_SAMPLES) {
+		split.row = role_row(collector, role);
+		split.scale = 1 / (double)waits_of(role);
+		splits[count++] = split;
+	}
+	if (role->is_housekeeping)
+		return count;
 	split.row = &collector->rows->whole;
-	split.samples = collector->waits;
-	if (split.samples >= SF_MIN_SAMPLES)
+	if (collector->waits >= SF_MIN_SAMPLES) {
+		split.scale = 1 / (double)collector->waits;
 		splits[count++] = split;
-	split.row = role_row(collector, role);
-	split.samples = waits_of(role);
-	if (split.samples >= SF_MIN_SAMPLES)
-		splits[count++] = split;
+	}
+	split.part = OF_TOTAL;
+	split.scale = collector->per_total;
+	splits[count++] = split;
 	return count;
 }
 
@@ -241,7 +261,7 @@ static void add_role(struct collector *collector, const struct role *role)
 	const struct sf_hist_record *runs = role->hists[SF_HIST_RUN];
 	const __u64 *state_ns = role->stats->state_ns;
 	struct row *row = role_row(collector, role);
-	struct split splits[2];
+	struct split splits[MAX_SPLITS];
 
 	row->is_traced = true;
 	add_total(collector, row, M_WEIGHT, sf_delay_ns(state_ns));
@@ -267,7 +287,7 @@ static void add_culprits(struct collector *collector)
 	for (size_t i = 0; i < snapshot->nr_culprits; i++) {
 		const struct culprit *culprit = &snapshot->culprits[i];
 		const struct role *holder = culprit->holder;
-		struct split splits[2];
+		struct split splits[MAX_SPLITS];
 
 		if (!culprit->victim->stats)
 			continue;
@@ -300,35 +320,9 @@ static void add_overall_p99(struct collector *collector)
 		spread_pack(&all, &packed));
 }
 
-static int instructions_per_switch(const struct snapshot *snapshot)
-{
-	return INSTRUCTIONS_PER_SWITCH +
-	       (snapshot_has_decisions(snapshot) ? MORE_WITH_DECISIONS : 0) +
-	       (snapshot->nr_counts ? MORE_WITH_COUNTERS : 0);
-}
-
-static void add_cost(struct collector *collector, const struct pairs *info,
-		     __u64 switches)
-{
-	double instruction_ns =
-		strtod(pairs_get(info, "instruction_ps", "0"), NULL) / 1000;
-	__u64 probe_ns = collector->state_ns[SF_PROBE];
-	__u64 busy_ns = collector->state_ns[SF_RUN] + probe_ns;
-	int per_switch = instructions_per_switch(collector->snapshot);
-	double ns = (double)probe_ns +
-		    (double)switches * per_switch * instruction_ns;
-
-	if (!(instruction_ns > 0) || !busy_ns)
-		return;
-	add(collector, &collector->rows->whole, M_COST, ns);
-	add(collector, &collector->rows->whole, M_COST_SHARE,
-	    ns / (double)busy_ns);
-}
-
 static void add_whole(struct collector *collector,
 		      const struct recording *recording)
 {
-	const char *metric = pairs_get(&recording->info, "metric", NULL);
 	const struct snapshot *snapshot = collector->snapshot;
 	struct row *whole = &collector->rows->whole;
 	__u64 switches = 0, migrations = 0;
@@ -336,6 +330,10 @@ static void add_whole(struct collector *collector,
 	for (size_t i = 0; i < snapshot->nr_traced; i++) {
 		const struct role *role = snapshot->traced[i].role;
 
+		if (role->is_housekeeping) {
+			collector->rows->leaves_out_housekeeping = true;
+			continue;
+		}
 		switches += role->stats->switches;
 		migrations += role->stats->migrations;
 		collector->waits += waits_of(role);
@@ -350,9 +348,11 @@ static void add_whole(struct collector *collector,
 	add_mean(collector, whole, M_DELAY, sf_delay_ns(collector->state_ns),
 		 collector->waits);
 	add_overall_p99(collector);
-	add_cost(collector, &recording->info, switches);
-	if (metric && !collector->is_window)
-		add(collector, whole, M_METRIC, strtod(metric, NULL));
+	add_total(collector, whole, M_TOTAL_DELAY,
+		  sf_delay_ns(collector->state_ns));
+	add_ratio(collector, whole, M_PROBE_SHARE,
+		  collector->state_ns[SF_PROBE],
+		  collector->state_ns[SF_RUN] + collector->state_ns[SF_PROBE]);
 	if (usage_is_known(&recording->usage, USAGE_ENERGY))
 		add(collector, whole, M_ENERGY,
 		    (double)recording->usage.values[USAGE_ENERGY] / 1e6 *
@@ -360,7 +360,8 @@ static void add_whole(struct collector *collector,
 }
 
 void comparison_collect(struct comparison *comparison, enum side side,
-			const struct recording *recording)
+			const struct recording *recording,
+			const double own_figures[MAX_METRICS])
 {
 	const struct snapshot *snapshot = &recording->snapshot;
 	double elapsed_ns = (double)snapshot_elapsed_ns(snapshot);
@@ -368,7 +369,6 @@ void comparison_collect(struct comparison *comparison, enum side side,
 		.rows = &comparison->rows,
 		.snapshot = snapshot,
 		.side = side,
-		.is_window = window_is_set(&comparison->window),
 		.per_total = comparison->to_the_end ? 1 : NS_PER_S / elapsed_ns,
 		.roles = must_have(calloc(snapshot->nr_roles, sizeof(void *))),
 		.wakeups = must_have(calloc(snapshot->nr_roles, sizeof(__u64))),
@@ -378,6 +378,11 @@ void comparison_collect(struct comparison *comparison, enum side side,
 
 	if (comparison->to_the_end)
 		add(&collector, &comparison->rows.whole, M_ELAPSED, elapsed_ns);
+	for (size_t i = 0; i < MAX_METRICS; i++)
+		if (isfinite(own_figures[i]) &&
+		    !window_is_set(&comparison->window))
+			add(&collector, &comparison->rows.whole, M_METRIC + i,
+			    own_figures[i]);
 	/* Each needs the sums of those before it. */
 	add_whole(&collector, recording);
 	add_edges(&collector);

@@ -14,6 +14,8 @@ static void add_migrations(struct collector *collector)
 	for (size_t i = 0; i < moves->count; i++) {
 		const struct sf_waits_record *move = moves->items[i].stats;
 
+		if (moves->items[i].role->is_housekeeping)
+			continue;
 		by_distance[move->first] += move->count;
 		by_reason[move->second] += move->count;
 		count += move->count;
@@ -52,6 +54,8 @@ static void add_wakeups(struct collector *collector)
 			continue;
 		add_wakeup_shares(collector, edge_row(collector, edge),
 				  edge->decisions);
+		if (edge->wakee->is_housekeeping)
+			continue;
 		for (int j = 0; j < SF_NR_OUTCOMES; j++)
 			all.outcomes[j] += edge->decisions->outcomes[j];
 		for (int j = 0; j < SF_NR_LANDINGS; j++)
@@ -71,6 +75,8 @@ static void add_preemptions(struct collector *collector)
 		const struct sf_preemption_sums *sums =
 			decisions->preemptions[i].sums;
 
+		if (decisions->preemptions[i].victim->is_housekeeping)
+			continue;
 		all.count += sums->count;
 		all.ran_ns += sums->ran_ns;
 		all.waits += sums->waits;
@@ -88,7 +94,7 @@ void add_decisions(struct collector *collector)
 	const struct snapshot *snapshot = collector->snapshot;
 	const struct waits_list *wastes = &snapshot->decisions.wastes;
 	struct row *whole = &collector->rows->whole;
-	__u64 wasted_ns = 0;
+	__u64 wasted_ns = 0, waited_ns = 0;
 
 	add_migrations(collector);
 	if (snapshot_measures(snapshot, SF_THROTTLE))
@@ -99,6 +105,11 @@ void add_decisions(struct collector *collector)
 	add_wakeups(collector);
 	add_preemptions(collector);
 	for (size_t i = 0; i < wastes->count; i++)
-		wasted_ns += wastes->items[i].stats->ns;
+		if (!wastes->items[i].role->is_housekeeping)
+			wasted_ns += wastes->items[i].stats->ns;
 	add_total(collector, whole, M_WASTED, wasted_ns);
+	/* How long tasks wait varies far more than how much of that was needless. */
+	for (int wait = 0; wait < SF_NR_WAITS; wait++)
+		waited_ns += sf_wait_ns(collector->state_ns, wait);
+	add_ratio(collector, whole, M_WASTED_SHARE, wasted_ns, waited_ns);
 }

@@ -9,13 +9,12 @@ struct collector {
 	struct rows *rows;
 	const struct snapshot *snapshot;
 	enum side side;
-	bool is_window;
 	double per_total; /* turns a total into what is compared */
 	struct row **roles; /* by place in the snapshot; NULL until needed */
 	__u64 *wakeups; /* likewise */
 	__u64 *foreign_ns; /* likewise: how long it held up traced tasks */
 
-	/* Over all traced roles. */
+	/* Over all traced roles, housekeeping aside. */
 	__u64 state_ns[SF_NR_STATES];
 	__u64 waits;
 };

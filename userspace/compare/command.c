@@ -20,15 +20,17 @@ static const char help[] =
 	"      --since TIME          leave out each run's first TIME, such as a warm-up\n"
 	"      --until TIME          and what came after TIME\n"
 	"      --all                 show every row that can be compared\n"
-	"      --better WAY          whether a higher or a lower --metric is better\n"
+	"      --better WAY          higher or lower, for the --metric; NAME=WAY for one of several\n"
 	"      --fail-above PERCENT  exit with 1 if a figure got worse by more than this\n"
 	"      --measure NAME        the figure for --fail-above; by default, all that the\n"
 	"                            verdict rests on. Of the leading flows: mean, p99, tail.\n"
-	"                            Of all tasks: elapsed, metric, delay, wakeup, wakeup_p99,\n"
+	"                            Of the benchmark: metric, metric2 and so on, or a name.\n"
+	"                            Of all tasks: elapsed, total_delay, delay, wakeup, wakeup_p99,\n"
 	"                            switches, wakeups, activation, run_time, energy, migrations,\n"
 	"                            throttled, wasted, and any other that --json shows.\n"
 	"\n"
-	"The exit status is 0, 1 for a regression, or 2 for an error.\n"
+	"The exit status is 0; 1 for a regression; or 2 for an error, for faulty recordings,\n"
+	"or where --fail-above can neither pass nor fail them.\n"
 	"\n"
 	"Examples:\n"
 	"  schedflow compare eevdf-*.sf --vs fifo-*.sf\n"
@@ -62,7 +64,8 @@ static const struct option long_options[] = {
 struct options {
 	struct lines files[NR_SIDES];
 	enum side side; /* of the next file */
-	const char *better, *page;
+	struct lines better;
+	const char *page;
 	struct window window;
 	struct gate gate;
 	bool json, all_rows, help;
@@ -92,12 +95,17 @@ static int take_option(struct options *options, int option)
 		options->all_rows = true;
 		return 0;
 	case OPTION_BETTER:
-		options->better = optarg;
-		return check_better(optarg);
+		lines_add(&options->better, "%s", optarg);
+		return parse_better(strchr(optarg, '=') ?
+					    strrchr(optarg, '=') + 1 :
+					    optarg) ?
+			       0 :
+			       -1;
 	case OPTION_FAIL_ABOVE:
 		return gate_parse_percent(&options->gate, optarg);
 	case OPTION_MEASURE:
-		return gate_parse_measure(&options->gate, optarg);
+		options->gate.measure_name = optarg;
+		return 0;
 	case 'h':
 		options->help = true;
 		return 0;
@@ -125,14 +133,14 @@ static int parse_options(struct options *options, int argc, char **argv)
 		lines_add(&options->files[options->side], "%s", argv[optind++]);
 	if (!options->files[BEFORE].count || !options->files[AFTER].count)
 		return fail("give recordings both before and after --vs");
-	if (options->gate.has_measure && !options->gate.is_set)
+	if (options->gate.measure_name && !options->gate.is_set)
 		return fail("--measure needs --fail-above");
 	if (options->json && page_takes_stdout(options))
 		return fail("--json needs stdout; give --html a file");
 	return 0;
 }
 
-static int compare(const struct options *options)
+static int compare(struct options *options)
 {
 	struct comparison_request request = {
 		.better = options->better,
@@ -147,6 +155,7 @@ static int compare(const struct options *options)
 		request.nr_paths[side] = options->files[side].count;
 	}
 	if (comparison_make(&comparison, &request) ||
+	    gate_find_measure(&options->gate, &comparison.figures) ||
 	    (options->page && page_of_comparison(options->page, &comparison))) {
 		message("%s", last_error());
 	} else {
@@ -176,6 +185,7 @@ static int run_compare(int argc, char **argv)
 		status = compare(&options);
 	for (int side = 0; side < NR_SIDES; side++)
 		lines_free(&options.files[side]);
+	lines_free(&options.better);
 	return status;
 }
 

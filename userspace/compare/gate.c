@@ -5,7 +5,7 @@
 
 #include "commands.h"
 #include "compare/gate.h"
-#include "compare/judge.h"
+#include "compare/verdict.h"
 #include "util/message.h"
 
 int gate_parse_percent(struct gate *gate, const char *text)
@@ -21,44 +21,102 @@ int gate_parse_percent(struct gate *gate, const char *text)
 		    text);
 }
 
-int gate_parse_measure(struct gate *gate, const char *text)
+int gate_find_measure(struct gate *gate, const struct own_figures *figures)
 {
-	gate->has_measure = true;
-	return measure_parse(text, &gate->measure);
+	long place;
+
+	if (!gate->measure_name ||
+	    !measure_parse(gate->measure_name, &gate->measure))
+		return 0;
+	place = own_figures_find(figures, gate->measure_name);
+	if (place < 0)
+		return -1;
+	gate->measure = M_METRIC + place;
+	return 0;
 }
 
-static bool watches(const struct gate *gate,
-		    const struct comparison *comparison, const struct row *row,
-		    enum measure measure)
+static size_t list_watched(const struct gate *gate,
+			   const struct comparison *comparison,
+			   struct vote votes[MAX_VOTES])
 {
-	if (!is_measured(comparison, row, measure))
-		return false;
-	if (gate->has_measure)
-		return measure == gate->measure;
-	return is_headline(comparison, row, measure) &&
-	       direction_of(comparison, measure) != NEUTRAL;
+	size_t count = 0;
+
+	if (!gate->measure_name)
+		return list_votes(comparison, votes);
+	for (size_t i = 0; i <= comparison->nr_flows; i++) {
+		const struct row *row = i ? comparison->flows[i - 1] :
+					    &comparison->rows.whole;
+
+		/* One chosen figure need not share its error rate with the minor ones. */
+		if (is_measured(comparison, row, gate->measure))
+			votes[count++] = (struct vote){
+				row, gate->measure,
+				change_of(comparison, row, gate->measure,
+					  comparison->verdict_level)
+			};
+	}
+	return count;
 }
 
-static bool regressed(const struct gate *gate,
-		      const struct comparison *comparison,
-		      const struct row *row, enum measure measure)
+/* The change in the direction that is worse, or else up. */
+static double worsening(const struct comparison *comparison,
+			const struct vote *vote)
 {
-	/* One chosen figure need not share the error rate with all the minor ones. */
-	struct change change =
-		change_of(comparison, row, measure, comparison->headline_level);
-	double percent = 100 * fabs(change.delta / change.before);
-	bool rose = change.delta > 0;
+	return direction_of(comparison, vote->measure) == HIGHER_IS_BETTER ?
+		       -vote->change.delta :
+		       vote->change.delta;
+}
+
+static bool has_regressed(const struct gate *gate,
+			  const struct comparison *comparison,
+			  const struct vote *vote)
+{
+	return vote->change.outcome >= TINY &&
+	       !is_understated(comparison, vote->row, BEFORE) &&
+	       100 * worsening(comparison, vote) >
+		       gate->percent * fabs(vote->change.before);
+}
+
+/* Only the interval's worse end is of concern. */
+static bool could_have_regressed(const struct gate *gate,
+				 const struct comparison *comparison,
+				 const struct vote *vote)
+{
+	struct vote worst = *vote;
+
+	worst.change.delta = 0;
+	worst.change.margin += worsening(comparison, vote);
+	return vote->change.outcome == NOISE &&
+	       !is_settled(comparison, &worst, gate->percent);
+}
+
+bool gate_needs_runs(const struct gate *gate,
+		     const struct comparison *comparison)
+{
+	struct vote votes[MAX_VOTES];
+	size_t count = gate->is_set ? list_watched(gate, comparison, votes) : 0;
+	bool needs = false;
+
+	for (size_t i = 0; i < count; i++) {
+		if (has_regressed(gate, comparison, &votes[i]))
+			return false;
+		needs |= could_have_regressed(gate, comparison, &votes[i]);
+	}
+	return needs;
+}
+
+static void tell_regression(const struct gate *gate,
+			    const struct comparison *comparison,
+			    const struct vote *vote)
+{
 	struct buffer title = {};
 
-	if (change.outcome < TINY || !(percent > gate->percent) ||
-	    rose == (direction_of(comparison, measure) == HIGHER_IS_BETTER))
-		return false;
-	row_title(&title, row);
-	message("regression: %s: %s %s by %.1f%%, and the limit is %g%%",
-		title.data, measure_kinds[measure].title,
-		rose ? "rose" : "fell", percent, gate->percent);
+	describe_figure(&title, comparison, vote->row, vote->measure);
+	message("regression: %s %s by %.1f%%, and the limit is %g%%",
+		title.data, vote->change.delta > 0 ? "rose" : "fell",
+		100 * fabs(vote->change.delta / vote->change.before),
+		gate->percent);
 	buffer_free(&title);
-	return true;
 }
 
 static int cannot_check(const char *reason)
@@ -67,32 +125,70 @@ static int cannot_check(const char *reason)
 	return EXIT_ERROR;
 }
 
-int gate_check(const struct gate *gate, const struct comparison *comparison)
+/* Returns why passing would be a guess; or NULL. */
+static const char *why_no_pass(const struct gate *gate,
+			       const struct comparison *comparison,
+			       const struct vote *votes, size_t count)
 {
-	bool watched = false, failed = false;
+	if (comparison->sides[BEFORE].nr_failed ||
+	    comparison->sides[AFTER].nr_failed)
+		return "a run failed; find out why, and record it again";
+	if (!gate->measure_name && comparison->doubt)
+		return comparison->doubt;
+	for (size_t i = 0; i < count; i++) {
+		const struct vote *vote = &votes[i];
+		const char *reason =
+			why_blind(comparison, vote->row, vote->measure);
 
-	if (!gate->is_set)
-		return 0;
-	if (!is_conclusive(comparison))
+		if (reason)
+			return reason;
+		if (vote->change.outcome == HIGHER &&
+		    is_understated(comparison, vote->row, BEFORE))
+			return "a flow got longer, but a backlog hides its true time on the first side; record with --metric";
+	}
+	if (gate_needs_runs(gate, comparison))
+		return "the runs are too few to rule out a regression above the limit; record more";
+	return NULL;
+}
+
+static int check_limit(const struct gate *gate,
+		       const struct comparison *comparison)
+{
+	struct vote votes[MAX_VOTES];
+	size_t count = list_watched(gate, comparison, votes);
+	const char *reason;
+	int status = 0;
+
+	if (!can_be_tested(comparison))
 		return cannot_check(
 			"a side has only one run; record 5 of each");
-	if (gate->has_measure && gate->measure == M_METRIC &&
-	    comparison->metric_direction == NEUTRAL)
+	if (gate->measure_name && is_own_figure(gate->measure) &&
+	    direction_of(comparison, gate->measure) == NEUTRAL)
 		return cannot_check(
 			"record with --metric, and give --better higher or lower");
-	for (size_t i = 0; i <= comparison->nr_flows; i++) {
-		const struct row *row = i ? comparison->flows[i - 1] :
-					    &comparison->rows.whole;
-
-		for (int measure = 0; measure < NR_TESTED_MEASURES; measure++) {
-			if (!watches(gate, comparison, row, measure))
-				continue;
-			watched = true;
-			failed |= regressed(gate, comparison, row, measure);
-		}
-	}
-	if (!watched)
+	if (!count)
 		return cannot_check(
 			"that measure is unavailable here; choose one that the comparison shows");
-	return failed ? EXIT_REGRESSION : 0;
+	for (size_t i = 0; i < count; i++) {
+		if (!has_regressed(gate, comparison, &votes[i]))
+			continue;
+		tell_regression(gate, comparison, &votes[i]);
+		status = EXIT_REGRESSION;
+	}
+	reason = status ? NULL : why_no_pass(gate, comparison, votes, count);
+	return reason ? cannot_check(reason) : status;
+}
+
+int gate_check(const struct gate *gate, const struct comparison *comparison)
+{
+	/* A figure that was asked for by name may be whole, unlike the verdict. */
+	bool stands_apart = gate->is_set && gate->measure_name &&
+			    !comparison->sides[BEFORE].nr_failed &&
+			    !comparison->sides[AFTER].nr_failed;
+
+	if (comparison->is_flawed && !stands_apart) {
+		message("no verdict, since %s", comparison->doubt);
+		return EXIT_ERROR;
+	}
+	return gate->is_set ? check_limit(gate, comparison) : 0;
 }

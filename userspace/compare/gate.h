@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* --fail-above: turns a comparison into an exit status. */
+/* Turns a comparison, and --fail-above if it is given, into an exit status. */
 #ifndef SCHEDFLOW_COMPARE_GATE_H
 #define SCHEDFLOW_COMPARE_GATE_H
 
@@ -10,12 +10,16 @@
 struct gate {
 	bool is_set;
 	double percent;
-	bool has_measure; /* otherwise it watches all that the verdict rests on */
-	enum measure measure;
+	const char *measure_name; /* NULL: all that the verdict rests on */
+	enum measure measure; /* set by gate_find_measure() */
 };
 
 int gate_parse_percent(struct gate *gate, const char *text);
-int gate_parse_measure(struct gate *gate, const char *text);
+int gate_find_measure(struct gate *gate, const struct own_figures *figures);
+
+/* Whether it is only for their noise that the runs neither pass nor fail. */
+bool gate_needs_runs(const struct gate *gate,
+		     const struct comparison *comparison);
 
 /* Returns 0, EXIT_REGRESSION or EXIT_ERROR, and says why on stderr. */
 int gate_check(const struct gate *gate, const struct comparison *comparison);

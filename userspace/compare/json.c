@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "compare/causes.h"
-#include "compare/judge.h"
 #include "compare/output.h"
+#include "compare/verdict.h"
 #include "recording/conditions.h"
 #include "report/phrases.h"
 
@@ -69,8 +69,19 @@ static json_object *figure_json(const struct comparison *comparison,
 	put(object, "high",
 	    tested ? real(change->delta + change->margin) : NULL);
 	put(object, "outcome", string(outcome_names[change->outcome]));
-	put(object, "headline", boolean(is_headline(comparison, row, measure)));
-	if (measure == M_MEAN || measure == M_TAIL || measure == M_DELAY)
+	put(object, "headline",
+	    boolean(has_say(comparison, row, measure) ||
+		    measure == M_WASTED_SHARE));
+	if (is_own_figure(measure)) {
+		const struct own_figure *figure =
+			&comparison->figures.items[measure - M_METRIC];
+
+		put(object, "name", string(figure->name));
+		put(object, "unit",
+		    figure->unit && *figure->unit ? string(figure->unit) :
+						    NULL);
+	}
+	if (has_causes(measure))
 		put(object, "causes",
 		    causes_json(comparison, row, measure, max_causes));
 	return object;
@@ -122,7 +133,7 @@ static void put_rows(json_object *top, const struct comparison *comparison,
 
 		if (outcome_of_row(comparison, row) == UNMEASURED)
 			continue;
-		if (length_of(array) < limits.rows || row->is_headline)
+		if (length_of(array) < limits.rows || row->is_leading)
 			append(array, row_json(comparison, row, limits.causes));
 		else
 			left_out++;
@@ -139,7 +150,9 @@ static json_object *side_json(const struct comparison *comparison,
 
 	put(object, "label",
 	    string(side_info(comparison, side, "label", NULL)));
+	put(object, "name", string(runs->name));
 	put(object, "runs", number(runs->count));
+	put(object, "failed", number(runs->nr_failed));
 	files = put(object, "files", new_array());
 	for (size_t i = 0; i < runs->count; i++)
 		append(files, string(runs->items[i].path));
@@ -166,11 +179,25 @@ json_object *comparison_json(const struct comparison *comparison,
 			     struct json_limits limits)
 {
 	const struct row *lead = leading_row(comparison);
+	static const char *const bases[] = { [BY_OWN_FIGURES] = "figures",
+					     [BY_WORKLOAD] = "workload",
+					     [BY_WAITS] = "waits" };
+	struct lines sentences = describe_verdict(comparison);
+	size_t runs_needed = comparison->runs_needed;
 	json_object *top = new_object();
 
 	put(top, "format", number(JSON_FORMAT));
-	put(top, "verdict", string(comparison->verdict));
-	put(top, "conclusive", boolean(is_conclusive(comparison)));
+	put(top, "verdict", string(verdict_names[comparison->verdict]));
+	put(top, "conclusive",
+	    boolean(comparison->verdict != VERDICT_INCONCLUSIVE));
+	put(top, "summary", strings(&sentences));
+	lines_free(&sentences);
+	put(top, "decided_by", string(bases[comparison->basis]));
+	put(top, "doubt", string(comparison->doubt));
+	put(top, "runs_needed",
+	    runs_needed && runs_needed <= MOST_RUNS_FORESEEN ?
+		    number(runs_needed) :
+		    NULL);
 	put(top, "changed", strings(&comparison->changed));
 	put(top, "warnings", strings(&comparison->warnings));
 	put(top, "basis",
@@ -179,7 +206,7 @@ json_object *comparison_json(const struct comparison *comparison,
 	put(top, "per_second", boolean(!comparison->to_the_end));
 	put(top, "changed_rows", number(count_changes(comparison)));
 	put(top, "causes",
-	    causes_json(comparison, lead, lead->is_headline ? M_MEAN : M_DELAY,
+	    causes_json(comparison, lead, lead->is_leading ? M_MEAN : M_DELAY,
 			limits.causes));
 	put(top, "tail_causes",
 	    causes_json(comparison, lead, M_TAIL, limits.causes));

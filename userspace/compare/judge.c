@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The error rate is divided among all figures (Bonferroni). The few on which
- * the verdict rests get most of it, or a recording of many rows would need many
- * runs to show anything. Which they are does not depend on how they changed.
+ * the verdict rests get most of it, and the few that explain it half of the rest,
+ * or a recording of many rows would need many runs to show anything. Which they
+ * are does not depend on how they changed.
  */
 #include <math.h>
 #include <stdlib.h>
@@ -11,10 +12,9 @@
 #include "compare/judge.h"
 #include "util/sort.h"
 
-#define HEADLINE_PART 0.8
+#define VERDICT_PART 0.8
 #define LEAST_CHANGE 0.01
 #define MOST_SHARE_MOVE 0.1
-#define LEAST_HEADLINE_WEIGHT 0.1 /* of the top flow's */
 
 /* A count that happens to repeat in a few runs can still be off by one. */
 #define LEAST_COUNT_VARIANCE 0.25
@@ -44,7 +44,7 @@ bool differs_by(const struct comparison *comparison, const struct row *row,
 
 	if (!is_measured(comparison, row, measure) || !(size >= least))
 		return false;
-	return !is_conclusive(comparison) ||
+	return !can_be_tested(comparison) ||
 	       size > welch_margin(&series->sides[BEFORE],
 				   &series->sides[AFTER], 0,
 				   comparison->plain_level);
@@ -77,19 +77,47 @@ static bool is_comparable(const struct comparison *comparison,
 enum direction direction_of(const struct comparison *comparison,
 			    enum measure measure)
 {
-	return measure == M_METRIC ? comparison->metric_direction :
-				     measure_kinds[measure].direction;
+	if (is_own_figure(measure))
+		return comparison->figures.items[measure - M_METRIC].direction;
+	return measure_kinds[measure].direction;
 }
 
-bool is_headline(const struct comparison *comparison, const struct row *row,
-		 enum measure measure)
+static bool is_of_workload(const struct comparison *comparison,
+			   const struct row *row, enum measure measure)
 {
 	if (row->path.kind != ROW_WHOLE)
-		return row->is_headline && measure < FIRST_DECISION;
-	if (measure == M_DELAY || measure == M_WAKEUP ||
-	    measure == M_WAKEUP_P99)
-		return comparison->why_not_flows;
-	return measure == M_ELAPSED || measure == M_METRIC;
+		return row->is_leading && measure < FIRST_DECISION;
+	return measure == M_ELAPSED && !comparison->elapsed_is_set;
+}
+
+/* Not the mean wait, which rises when a scheduler does away with short ones. */
+static bool is_of_waits(const struct row *row, enum measure measure)
+{
+	return row->path.kind == ROW_WHOLE &&
+	       (measure == M_TOTAL_DELAY || measure == M_WAKEUP ||
+		measure == M_WAKEUP_P99 || measure == M_WASTED_SHARE);
+}
+
+bool has_say(const struct comparison *comparison, const struct row *row,
+	     enum measure measure)
+{
+	switch (comparison->basis) {
+	case BY_OWN_FIGURES:
+		return is_own_figure(measure) &&
+		       direction_of(comparison, measure) != NEUTRAL;
+	case BY_WORKLOAD:
+		return is_of_workload(comparison, row, measure);
+	default:
+		return is_of_waits(row, measure);
+	}
+}
+
+static bool is_major(const struct comparison *comparison, const struct row *row,
+		     enum measure measure)
+{
+	return is_own_figure(measure) || is_of_waits(row, measure) ||
+	       is_of_workload(comparison, row, measure) ||
+	       (row->path.kind == ROW_WHOLE && measure == M_DELAY);
 }
 
 static enum outcome outcome_of(const struct change *change, enum unit unit,
@@ -127,8 +155,13 @@ struct change change_between(const struct comparison *comparison,
 		unit == UNIT_COUNT ? LEAST_COUNT_VARIANCE : 0, level);
 	/* Each can be off by half a bucket, in every run alike. */
 	if (unit == UNIT_PERCENTILE)
-		change.margin +=
+		change.resolution =
 			(change.before + change.after) / (2 * SF_HIST_SUBS);
+	change.margin += change.resolution;
+	if (is_own_figure(measure))
+		change.margin +=
+			comparison->figures.items[measure - M_METRIC].slack *
+			fmax(fabs(change.before), fabs(change.after));
 	change.outcome =
 		outcome_of(&change, unit, direction_of(comparison, measure));
 	return change;
@@ -138,14 +171,25 @@ struct change change_of(const struct comparison *comparison,
 			const struct row *row, enum measure measure,
 			struct level *level)
 {
+	struct change change;
+
 	if (!is_comparable(comparison, row, measure))
 		return (struct change){};
 	if (!level)
-		level = is_headline(comparison, row, measure) ?
-				comparison->headline_level :
-				comparison->detail_level;
-	return change_between(comparison, &row->series[measure], measure,
-			      level);
+		level = has_say(comparison, row, measure) ?
+				comparison->verdict_level :
+			is_major(comparison, row, measure) ?
+				comparison->major_level :
+				comparison->minor_level;
+	change = change_between(comparison, &row->series[measure], measure,
+				level);
+	/* The shorter side's time may be so only because a backlog hides the rest. */
+	if ((change.outcome == BETTER || change.outcome == WORSE) &&
+	    (row->is_housekeeping ||
+	     is_understated(comparison, row,
+			    change.delta < 0 ? AFTER : BEFORE)))
+		change.outcome = change.delta < 0 ? LOWER : HIGHER;
+	return change;
 }
 
 enum outcome outcome_of_row(const struct comparison *comparison,
@@ -175,7 +219,7 @@ static void pad_row(const struct comparison *comparison, struct row *row)
 			moments_pad(&row->series[M_WAKEUPS].sides[side], runs);
 		for (struct cause *cause = row->causes; cause;
 		     cause = cause->next)
-			for (int part = 0; part < NR_FLOW_PARTS; part++)
+			for (int part = 0; part < NR_CAUSE_PARTS; part++)
 				moments_pad(&cause->parts[part].sides[side],
 					    runs);
 	}
@@ -206,7 +250,7 @@ static const struct row *top_flow(const struct rows *rows, enum side side)
 	for (size_t i = 0; i < rows->count; i++) {
 		const struct row *row = rows->items[i];
 
-		if (row->path.kind == ROW_FLOW &&
+		if (row->path.kind == ROW_FLOW && !row->is_housekeeping &&
 		    (!top || weight(row, side) > weight(top, side)))
 			top = row;
 	}
@@ -260,6 +304,13 @@ static char *why_not_flows(const struct comparison *comparison)
 			     NULL;
 }
 
+/* The paths that found no room. */
+static bool is_overflow(const struct row *row)
+{
+	return row->path.nr_roles == 1 &&
+	       row->path.roles[0]->id == SF_ROLE_OTHER;
+}
+
 static void choose_flows(struct comparison *comparison)
 {
 	const struct rows *rows = &comparison->rows;
@@ -269,14 +320,15 @@ static void choose_flows(struct comparison *comparison)
 	     i++) {
 		struct row *row = rows->items[i];
 
-		if (!is_comparable(comparison, row, M_MEAN))
+		if (row->is_housekeeping || is_overflow(row) ||
+		    !is_comparable(comparison, row, M_MEAN))
 			continue;
 		if (comparison->nr_flows &&
 		    both_weights(row) <
 			    LEAST_HEADLINE_WEIGHT *
 				    both_weights(comparison->flows[0]))
 			break;
-		row->is_headline = true;
+		row->is_leading = true;
 		comparison->flows[comparison->nr_flows++] = row;
 	}
 }
@@ -292,7 +344,8 @@ static struct level *new_level(double alpha, size_t nr_tests)
 static void set_levels(struct comparison *comparison, double error_rate)
 {
 	const struct rows *rows = &comparison->rows;
-	size_t headlines = 0, details = 0;
+	size_t voters = 0, majors = 0, minors = 0;
+	double half_of_rest = error_rate * (1 - VERDICT_PART) / 2;
 
 	for (size_t i = 0; i <= rows->count; i++) {
 		const struct row *row = i ? rows->items[i - 1] : &rows->whole;
@@ -300,35 +353,43 @@ static void set_levels(struct comparison *comparison, double error_rate)
 		for (int measure = 0; measure < NR_TESTED_MEASURES; measure++) {
 			if (!is_comparable(comparison, row, measure))
 				continue;
-			if (is_headline(comparison, row, measure))
-				headlines++;
+			if (has_say(comparison, row, measure))
+				voters++;
+			else if (is_major(comparison, row, measure))
+				majors++;
 			else
-				details++;
+				minors++;
 		}
 	}
-	comparison->headline_level =
-		new_level(error_rate * HEADLINE_PART, headlines);
-	comparison->detail_level =
-		new_level(error_rate * (1 - HEADLINE_PART), details);
+	comparison->verdict_level =
+		new_level(error_rate * VERDICT_PART, voters);
+	comparison->major_level = new_level(half_of_rest, majors);
+	comparison->minor_level = new_level(half_of_rest, minors);
 	comparison->plain_level = new_level(ERROR_RATE, 1);
 }
 
-static const char *verdict(const struct comparison *comparison)
+/* As in "record -a -- sleep 10". */
+static bool only_marks_time(const char *command)
 {
-	bool seen[NR_OUTCOMES] = {};
+	char *program = xasprintf("%.*s", (int)strcspn(command, " "), command);
+	bool is_timer = !strcmp(basename(program), "sleep");
 
-	for (size_t i = 0; i <= comparison->nr_flows; i++) {
-		const struct row *row = i ? comparison->flows[i - 1] :
-					    &comparison->rows.whole;
+	free(program);
+	return is_timer;
+}
 
-		for (int measure = 0; measure < NR_TESTED_MEASURES; measure++)
-			if (is_headline(comparison, row, measure))
-				seen[change_of(comparison, row, measure, NULL)
-					     .outcome] = true;
-	}
-	if (seen[BETTER])
-		return seen[WORSE] ? "mixed" : "better";
-	return seen[WORSE] ? "worse" : "same";
+static enum basis choose_basis(const struct comparison *comparison)
+{
+	const struct row *whole = &comparison->rows.whole;
+
+	for (size_t i = 0; i < comparison->figures.count; i++)
+		if (comparison->figures.items[i].direction != NEUTRAL &&
+		    is_measured(comparison, whole, M_METRIC + i))
+			return BY_OWN_FIGURES;
+	if (comparison->nr_flows || (!comparison->elapsed_is_set &&
+				     is_measured(comparison, whole, M_ELAPSED)))
+		return BY_WORKLOAD;
+	return BY_WAITS;
 }
 
 void comparison_judge(struct comparison *comparison, size_t nr_comparisons)
@@ -343,8 +404,12 @@ void comparison_judge(struct comparison *comparison, size_t nr_comparisons)
 	comparison->why_not_flows = why_not_flows(comparison);
 	if (!comparison->why_not_flows)
 		choose_flows(comparison);
+	comparison->elapsed_is_set =
+		only_marks_time(
+			side_info(comparison, BEFORE, "workload", "")) &&
+		only_marks_time(side_info(comparison, AFTER, "workload", ""));
+	comparison->basis = choose_basis(comparison);
 	set_levels(comparison, ERROR_RATE / (double)nr_comparisons);
-	comparison->verdict = verdict(comparison);
 }
 
 const struct row *leading_row(const struct comparison *comparison)

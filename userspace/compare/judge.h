@@ -23,6 +23,7 @@ extern const char *const outcome_names[NR_OUTCOMES];
 struct change {
 	double before, after, delta;
 	double margin; /* of the confidence interval around @delta, if tested */
+	double resolution; /* the part of that which is no noise */
 	enum outcome outcome;
 };
 
@@ -36,8 +37,8 @@ bool is_measured(const struct comparison *comparison, const struct row *row,
 		 enum measure measure);
 
 /* The verdict rests on these figures alone. */
-bool is_headline(const struct comparison *comparison, const struct row *row,
-		 enum measure measure);
+bool has_say(const struct comparison *comparison, const struct row *row,
+	     enum measure measure);
 
 /* Whether a flow took another share of its first edge's wakeups. */
 bool share_moved(const struct comparison *comparison, const struct row *flow);

@@ -24,14 +24,16 @@
 		"event" #n "_" how, "event " #n ", " how, UNIT_COUNT, NEUTRAL, \
 			true                                                   \
 	}
+#define OWN(n) METRIC("metric" #n, UNIT_PLAIN)
 #define EVENT(n) EVENT_WHEN(n, "warm"), EVENT_WHEN(n, "cold")
 
 const struct measure_kind measure_kinds[] = {
 	[M_ELAPSED] = { "elapsed", "elapsed", UNIT_TIME, LOWER_IS_BETTER },
-	[M_METRIC] = { "metric", "its own figure", UNIT_PLAIN },
 	[M_MEAN] = { "mean", "mean", UNIT_TIME, LOWER_IS_BETTER },
 	[M_P99] = { "p99", "p99", UNIT_PERCENTILE, LOWER_IS_BETTER },
 	[M_TAIL] = { "tail", "slowest 1%", UNIT_TIME, LOWER_IS_BETTER },
+	[M_TOTAL_DELAY] = { "total_delay", "total delay", UNIT_TIME,
+			    LOWER_IS_BETTER, true },
 	[M_DELAY] = { "delay", "mean wait", UNIT_TIME, LOWER_IS_BETTER },
 	[M_WAKEUP] = { "wakeup", "wakeup latency", UNIT_TIME, LOWER_IS_BETTER },
 	[M_WAKEUP_P99] = { "wakeup_p99", "wakeup p99", UNIT_PERCENTILE,
@@ -47,6 +49,8 @@ const struct measure_kind measure_kinds[] = {
 			  true },
 	[M_WASTED] = { "wasted", "CPU wasted", UNIT_TIME, LOWER_IS_BETTER,
 		       true },
+	[M_WASTED_SHARE] = { "wasted_share", "waits by idle CPU", UNIT_SHARE,
+			     LOWER_IS_BETTER },
 	[M_MIGRATED] = { "migrated", "share migrated", UNIT_SHARE },
 	[M_MIGRATED_WAIT] = { "migrated_wait", "migrated wait", UNIT_TIME,
 			      LOWER_IS_BETTER },
@@ -58,6 +62,7 @@ const struct measure_kind measure_kinds[] = {
 	[M_IPC_WARM] = { "ipc_warm", "ipc, warm", UNIT_PLAIN },
 	[M_IPC_COLD] = { "ipc_cold", "ipc, cold", UNIT_PLAIN },
 	/* clang-format off */
+	[M_METRIC] = OWN(), OWN(2), OWN(3), OWN(4), OWN(5), OWN(6), OWN(7), OWN(8),
 	[M_IPC] = METRIC("ipc", UNIT_PLAIN),
 	METRIC("branch_mpki", UNIT_PLAIN),
 	METRIC("l1d_mpki", UNIT_PLAIN),
@@ -97,9 +102,8 @@ int measure_parse(const char *name, enum measure *measure)
 	for (int i = 0; i < NR_TESTED_MEASURES; i++)
 		buffer_printf(&known, "%s%s", i ? ", " : "",
 			      measure_kinds[i].name);
-	set_error("--measure: '%s' is not one of %s", name, known.data);
+	set_error("--measure: '%s' is not one of %s, or a figure's name", name,
+		  known.data);
 	buffer_free(&known);
 	return -1;
 }
-
-/* A damaged recording can hold any number. */

@@ -6,14 +6,15 @@
 #include <schedflow/counts.h>
 #include <stdbool.h>
 
-#include "util/units.h"
+#include "recording/metrics.h"
 
 enum measure {
 	M_ELAPSED,
-	M_METRIC,
-	M_MEAN,
+	M_METRIC, /* the first of the benchmark's own figures */
+	M_MEAN = M_METRIC + MAX_METRICS,
 	M_P99,
 	M_TAIL,
+	M_TOTAL_DELAY,
 	M_DELAY,
 	M_WAKEUP,
 	M_WAKEUP_P99,
@@ -27,6 +28,7 @@ enum measure {
 	FIRST_DECISION,
 	M_THROTTLED = FIRST_DECISION,
 	M_WASTED,
+	M_WASTED_SHARE,
 	M_MIGRATIONS,
 	M_MIGRATED,
 	M_MIGRATED_WAIT,
@@ -57,8 +59,7 @@ enum measure {
 	M_ALLOWED_CPUS,
 	M_POLICY,
 	M_FOREIGN_SHARE,
-	M_COST,
-	M_COST_SHARE,
+	M_PROBE_SHARE,
 	NR_MEASURES
 };
 
@@ -77,6 +78,11 @@ struct measure_kind {
 };
 
 extern const struct measure_kind measure_kinds[NR_TESTED_MEASURES];
+
+static inline bool is_own_figure(enum measure measure)
+{
+	return measure >= M_METRIC && measure < M_MEAN;
+}
 
 int measure_parse(const char *name, enum measure *measure);
 

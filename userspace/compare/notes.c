@@ -11,7 +11,11 @@
 
 #define MAX_NAMED_ROLES 3
 #define LEAST_FOREIGN_SHARE 0.05
-#define LEAST_COST_GAP 0.01
+#define LEAST_PROBE_GAP 0.01
+
+/* A side that switches this much more often, and this soon, pays more for tracing. */
+#define NOTABLE_SWITCH_RATIO 2
+#define NOTABLE_RUN_NS 200000
 
 static const char *const ordinals[NR_SIDES] = { "first", "second" };
 
@@ -29,9 +33,11 @@ static const struct run *odd_run(const struct runs *runs, const char *name)
 
 static void note_condition(struct comparison *comparison, const char *name)
 {
-	char *change = condition_change(
-		name, side_info(comparison, BEFORE, name, UNAVAILABLE),
-		side_info(comparison, AFTER, name, UNAVAILABLE));
+	const char *before = side_info(comparison, BEFORE, name, NULL);
+	const char *after = side_info(comparison, AFTER, name, NULL);
+	/* An older schedflow recorded fewer. */
+	char *change = before && after ? condition_change(name, before, after) :
+					 NULL;
 
 	if (change)
 		lines_add(&comparison->changed, "%s", change);
@@ -151,22 +157,68 @@ static void note_throttle(struct comparison *comparison)
 static void note_cost(struct comparison *comparison)
 {
 	const struct row *whole = &comparison->rows.whole;
-	const struct moments *share = whole->series[M_COST_SHARE].sides;
-	const struct moments *ns = whole->series[M_COST].sides;
+	const struct moments *probe = whole->series[M_PROBE_SHARE].sides;
+	const struct moments *switches = whole->series[M_SWITCHES].sides;
+	enum side more = switches[AFTER].mean > switches[BEFORE].mean;
+	double run_ns = whole->series[M_RUN_TIME].sides[more].mean /
+			switches[more].mean;
 
-	if (differs_by(comparison, whole, M_COST_SHARE, LEAST_COST_GAP))
+	if (differs_by(comparison, whole, M_PROBE_SHARE, LEAST_PROBE_GAP))
 		lines_add(
 			&comparison->warnings,
-			"Tracing cost differs between the sides: an estimated %s a run (%.1f%% of run time) against %s (%.1f%%). That much of a change can be schedflow's own.",
-			format_value(ns[BEFORE].mean, UNIT_TIME).text,
-			100 * share[BEFORE].mean,
-			format_value(ns[AFTER].mean, UNIT_TIME).text,
-			100 * share[AFTER].mean);
+			"Taking stacks cost %s of run time on the first side, and %s on the second. That much of a change can be schedflow's own.",
+			format_value(probe[BEFORE].mean, UNIT_SHARE).text,
+			format_value(probe[AFTER].mean, UNIT_SHARE).text);
+	if (run_ns < NOTABLE_RUN_NS && switches[!more].mean &&
+	    switches[more].mean >=
+		    NOTABLE_SWITCH_RATIO * switches[!more].mean &&
+	    differs_by(comparison, whole, M_SWITCHES, 0))
+		lines_add(
+			&comparison->warnings,
+			"Tracing takes time at each switch, and the %s side switches %.0f times as often, once in %s of running. A part of the change can be schedflow's own.",
+			ordinals[more],
+			switches[more].mean / switches[!more].mean,
+			format_value(run_ns, UNIT_TIME).text);
+}
+
+static void note_own_figure(struct comparison *comparison, size_t place)
+{
+	const struct own_figure *figure = &comparison->figures.items[place];
+
+	if (!is_measured(comparison, &comparison->rows.whole, M_METRIC + place))
+		return;
+	if (figure->direction == NEUTRAL)
+		lines_add(
+			&comparison->warnings,
+			"There is no say in the verdict for %s; give --better higher or --better lower.",
+			figure->title);
+	if (figure->slack)
+		lines_add(
+			&comparison->warnings,
+			"The runs print %s in units that may differ by 1000 or by 1024, so its interval is %.1f%% wider.",
+			figure->title, 100 * figure->slack);
+	if (figure->lacked_unit && figure->unit && *figure->unit)
+		lines_add(
+			&comparison->warnings,
+			"An older recording has no unit for %s, and is taken to mean %s.",
+			figure->title, figure->unit);
+}
+
+/* Without the knobs, the likeliest difference of all could be missed. */
+static bool knows_all_conditions(const struct comparison *comparison)
+{
+	for (int side = 0; side < NR_SIDES; side++)
+		if (!side_info(comparison, side, "kernel_command_line", NULL) ||
+		    !strcmp(side_info(comparison, side, "sched_features",
+				      UNAVAILABLE),
+			    UNAVAILABLE))
+			return false;
+	return true;
 }
 
 static void note_boots(struct comparison *comparison)
 {
-	if (is_conclusive(comparison) &&
+	if (can_be_tested(comparison) &&
 	    strcmp(side_info(comparison, BEFORE, "boot_id", ""),
 		   side_info(comparison, AFTER, "boot_id", "")) != 0 &&
 	    !odd_run(&comparison->sides[BEFORE], "boot_id") &&
@@ -201,7 +253,7 @@ static void note_window(struct comparison *comparison)
 	}
 	lines_add(
 		&comparison->warnings,
-		"Only a window is compared: %s. Elapsed time%s and the command's own figure are left out.",
+		"Only a window is compared: %s. Elapsed time%s and the command's own figures are left out.",
 		text.data,
 		comparison->window.since_ns ? ", the slowest 1%" : "");
 	buffer_free(&text);
@@ -230,9 +282,7 @@ void comparison_annotate(struct comparison *comparison)
 				    NULL));
 	note_cost(comparison);
 	note_boots(comparison);
-	if (is_measured(comparison, &comparison->rows.whole, M_METRIC) &&
-	    comparison->metric_direction == NEUTRAL)
-		lines_add(
-			&comparison->warnings,
-			"The command's own figure has no say in the verdict; give --better higher or --better lower.");
+	for (size_t i = 0; i < comparison->figures.count; i++)
+		note_own_figure(comparison, i);
+	comparison->knows_all_conditions = knows_all_conditions(comparison);
 }

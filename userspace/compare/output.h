@@ -9,7 +9,6 @@
 
 /* Without @all_rows, it leaves out the minor rows that did not change. */
 void comparison_text(const struct comparison *comparison, bool all_rows);
-void describe_verdict(struct buffer *text, const struct comparison *comparison);
 
 struct json_limits {
 	size_t rows; /* of each kind */

@@ -36,6 +36,7 @@ struct row *rows_role(struct rows *rows, const struct role *role)
 	row->path.kind = ROW_ROLE;
 	row->name = xstrdup(role->name);
 	row->id = role->id;
+	row->is_housekeeping = role->is_housekeeping;
 	return row;
 }
 
@@ -72,8 +73,6 @@ void row_title(struct buffer *text, const struct row *row)
 		buffer_printf(text, "All traced tasks");
 	if (row->name)
 		phrase_name(text, row->name);
-	for (size_t i = 0; i < row->path.nr_roles; i++) {
-		buffer_printf(text, "%s", i ? " > " : "");
-		phrase_name(text, row->path.roles[i]->name);
-	}
+	for (size_t i = 0; i < row->path.nr_roles; i++)
+		phrase_brief_step(text, i, row->path.roles[i]->name);
 }

@@ -37,10 +37,17 @@ struct cause_key {
 	enum sf_state state;
 };
 
-/* A row's causes add up to its M_MEAN or M_DELAY, and to its M_TAIL. */
+/* Which of a row's figures its causes add up to. */
+enum cause_part {
+	OF_MEAN = ALL_SAMPLES, /* M_MEAN or M_DELAY */
+	OF_TAIL = TAIL,
+	OF_TOTAL, /* M_TOTAL_DELAY */
+	NR_CAUSE_PARTS
+};
+
 struct cause {
 	struct cause_key key;
-	struct series parts[NR_FLOW_PARTS];
+	struct series parts[NR_CAUSE_PARTS];
 	struct cause *next;
 };
 
@@ -59,7 +66,9 @@ struct row {
 	size_t seen[NR_SIDES]; /* in how many runs */
 	bool is_traced; /* of a role, in any run */
 	bool is_frequent; /* of an edge, in any run */
-	bool is_headline; /* of a flow */
+	bool is_leading; /* of a flow */
+	bool is_housekeeping; /* the kernel's, or schedflow's own */
+	size_t backlogged[NR_SIDES]; /* of a flow: in how many runs */
 	struct series series[NR_MEASURES];
 	struct cause *causes;
 };
@@ -67,6 +76,7 @@ struct row {
 /* Starts zeroed. */
 struct rows {
 	struct row whole;
+	bool leaves_out_housekeeping; /* from @whole */
 	struct row **items; /* all the others */
 	size_t count;
 	struct map by_name, by_path, causes; /* they own what they hold */

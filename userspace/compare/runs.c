@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "compare/comparison.h"
+#include "recording/conditions.h"
 #include "report/phrases.h"
 #include "util/message.h"
 #include "util/text.h"
@@ -27,9 +28,12 @@ char *why_run_failed(const struct recording *recording)
 	if (changed)
 		return xasprintf("its conditions changed while it ran: %s",
 				 changed);
-	if (pairs_get(info, "metric_pattern", NULL) &&
-	    !pairs_get(info, "metric", NULL))
-		return xstrdup("--metric matched no number in its output");
+	for (size_t i = 0; i < metrics_count(info); i++)
+		if (!metric_info(info, i, NULL, NULL))
+			return xasprintf("--metric '%s' gave no figure: %s",
+					 metric_info(info, i, "pattern", ""),
+					 metric_info(info, i, "fault",
+						     "it matched no number"));
 	if (!snapshot_elapsed_ns(&recording->snapshot) ||
 	    !recording->snapshot.nr_traced)
 		return xstrdup(recording_is_window(recording) ?
@@ -47,7 +51,8 @@ static struct pairs binding_options(const struct recording *recording)
 	for (size_t i = 0; i < given->count; i++) {
 		const struct pair *option = &given->items[i];
 
-		if (strcmp(option->name, "pids") != 0)
+		/* The sizes follow the machine, and matter only through losses. */
+		if (!list_has_item("pids memory max_tasks", " ", option->name))
 			pairs_push(&options, option->name, option->value);
 	}
 	pairs_push(&options, "target",
@@ -58,8 +63,12 @@ static struct pairs binding_options(const struct recording *recording)
 						"--duration or a signal");
 	pairs_push(&options, "--counters",
 		   pairs_get(&recording->info, "counters", ""));
-	pairs_push(&options, "metric",
-		   pairs_get(&recording->info, "metric_pattern", ""));
+	for (size_t i = 0; i < MAX_METRICS; i++) {
+		pairs_push(&options, metric_key(i, NULL).text,
+			   metric_info(&recording->info, i, "pattern", ""));
+		pairs_push(&options, metric_key(i, "heading").text,
+			   metric_info(&recording->info, i, "heading", ""));
+	}
 	return options;
 }
 
@@ -98,13 +107,54 @@ static __u64 fingerprint(const struct snapshot *snapshot)
 	       checksum(snapshot->bytes.data, snapshot->bytes.size);
 }
 
-/* A run that counted twice would make the noise seem smaller. */
-static char *why_repeated(const struct runs *runs, __u64 print)
+static const struct run *find_run(const struct runs *runs, __u64 print)
 {
 	for (size_t i = 0; i < runs->count; i++)
 		if (runs->items[i].fingerprint == print)
-			return xasprintf("it is the same run as %s",
-					 runs->items[i].path);
+			return &runs->items[i];
+	return NULL;
+}
+
+static bool is_nameless(const struct flow *flow)
+{
+	for (size_t i = flow->nr_hops > 1; i < flow->nr_hops; i++)
+		if (flow->hops[i].role->id == SF_ROLE_OTHER)
+			return true;
+	return false;
+}
+
+/* Whether what found no room could hold a flow that would have had a say. */
+static bool has_gap(const struct snapshot *snapshot)
+{
+	__u64 switches = 0, top_ns = 0, hidden_ns = 0, hidden = 0;
+
+	for (size_t i = 0; i < snapshot->nr_traced; i++)
+		switches += snapshot->traced[i].role->stats->switches;
+	if (snapshot_counter(snapshot, SF_COUNT_UNTRACKED) > switches / 100)
+		return true;
+
+	for (size_t i = 0; i < snapshot->nr_flows; i++) {
+		const struct flow *flow = &snapshot->flows[i];
+
+		if (is_nameless(flow)) {
+			hidden += flow->stats->count;
+			hidden_ns += flow->stats->total_ns;
+		} else if (!top_ns && !flow_is_housekeeping(flow)) {
+			top_ns = flow->stats->total_ns;
+		}
+	}
+	if (!hidden)
+		return snapshot_counter(snapshot, SF_COUNT_OTHER_FLOWS) >=
+		       SF_MIN_SAMPLES;
+	return hidden >= SF_MIN_SAMPLES &&
+	       (double)hidden_ns >= LEAST_HEADLINE_WEIGHT * (double)top_ns;
+}
+
+static const struct backlog *own_backlog(const struct snapshot *snapshot)
+{
+	for (size_t i = 0; i < snapshot->decisions.nr_backlogs; i++)
+		if (!snapshot->decisions.backlogs[i].role->is_housekeeping)
+			return &snapshot->decisions.backlogs[i];
 	return NULL;
 }
 
@@ -115,19 +165,21 @@ static void note_losses(struct runs *runs, const struct snapshot *snapshot)
 	for (size_t i = 0; i < snapshot->nr_counters; i++) {
 		const struct counter *counter = &snapshot->counters[i];
 
-		if (!counter->stats->is_loss || !counter->stats->value)
+		if (!counter_is_loss(counter) || !counter->stats->value)
 			continue;
 		any = true;
 		if (!pairs_get(&runs->losses, counter->name, NULL))
 			pairs_push(&runs->losses, counter->name, "");
 	}
 	runs->nr_lossy += any;
+	runs->nr_gappy += has_gap(snapshot);
 }
 
 static void admit(struct runs *runs, struct recording *recording,
 		  const char *path, __u64 print)
 {
 	char *undominated = why_no_path_dominates(&recording->snapshot);
+	const struct backlog *backlog = own_backlog(&recording->snapshot);
 
 	if (undominated) {
 		free(runs->undominated);
@@ -135,11 +187,10 @@ static void admit(struct runs *runs, struct recording *recording,
 	} else {
 		runs->nr_dominated++;
 	}
-	if (recording->snapshot.decisions.nr_backlogs) {
+	if (backlog) {
 		runs->nr_backlogged++;
 		runs->backlog.size = 0;
-		phrase_backlog(&runs->backlog,
-			       recording->snapshot.decisions.backlogs);
+		phrase_backlog(&runs->backlog, backlog);
 	}
 	note_losses(runs, &recording->snapshot);
 	*ARRAY_PUSH(runs->items, runs->count) =
@@ -160,8 +211,20 @@ static int take(struct comparison *comparison, enum side side,
 {
 	struct runs *runs = &comparison->sides[side];
 	__u64 print = fingerprint(&recording->snapshot);
-	char *flaw = why_run_failed(recording) ?: why_repeated(runs, print);
+	const struct run *twin = find_run(&comparison->sides[!side], print);
+	double own_figures[MAX_METRICS];
+	char *flaw;
 
+	if (twin)
+		return fail(
+			"%s is the same run as %s on the other side; give each side runs of its own",
+			path, twin->source);
+	flaw = why_run_failed(recording);
+	runs->nr_failed += !!flaw;
+	/* A run that counted twice would make the noise seem smaller. */
+	twin = flaw ? NULL : find_run(runs, print);
+	if (twin)
+		flaw = xasprintf("it is the same run as %s", twin->path);
 	if (flaw) {
 		char *safe = text_escape(path);
 
@@ -174,7 +237,10 @@ static int take(struct comparison *comparison, enum side side,
 	}
 	if (check_options(comparison, recording, path))
 		return -1;
-	comparison_collect(comparison, side, recording);
+	if (own_figures_take(&comparison->figures, &recording->info,
+			     own_figures))
+		return fail("%s cannot be compared: %s", path, last_error());
+	comparison_collect(comparison, side, recording, own_figures);
 	widen(&runs->since,
 	      recording_bound_ns(recording, recording->range.first),
 	      !runs->count);
@@ -187,6 +253,7 @@ static int take(struct comparison *comparison, enum side side,
 static int read_side(struct comparison *comparison, enum side side,
 		     const struct comparison_request *request)
 {
+	comparison->sides[side].nr_failed = request->nr_failed[side];
 	for (size_t i = 0; i < request->nr_paths[side]; i++) {
 		const char *path = request->paths[side][i];
 		struct recording recording = {};
@@ -208,20 +275,16 @@ static int read_side(struct comparison *comparison, enum side side,
 int comparison_make(struct comparison *comparison,
 		    const struct comparison_request *request)
 {
-	const char *better;
-
 	*comparison = (struct comparison){ .window = request->window };
 	if (read_side(comparison, BEFORE, request) ||
-	    read_side(comparison, AFTER, request))
+	    read_side(comparison, AFTER, request) ||
+	    own_figures_direct(&comparison->figures,
+			       &comparison->sides[BEFORE].items[0].info,
+			       &request->better))
 		return -1;
-
-	better = request->better ?:
-			 side_info(comparison, BEFORE, "metric_better", "");
-	if (!strcmp(better, "higher"))
-		comparison->metric_direction = HIGHER_IS_BETTER;
-	else if (!strcmp(better, "lower"))
-		comparison->metric_direction = LOWER_IS_BETTER;
+	comparison_name_sides(comparison);
 	comparison_judge(comparison, request->nr_comparisons);
+	comparison_decide(comparison);
 	comparison_annotate(comparison);
 	return 0;
 }
@@ -236,6 +299,7 @@ void comparison_free(struct comparison *comparison)
 			pairs_free(&runs->items[i].info);
 		}
 		free(runs->items);
+		free(runs->name);
 		free(runs->undominated);
 		buffer_free(&runs->backlog);
 		pairs_free(&runs->losses);
@@ -243,8 +307,10 @@ void comparison_free(struct comparison *comparison)
 	pairs_free(&comparison->options);
 	rows_free(&comparison->rows);
 	free(comparison->why_not_flows);
-	free(comparison->headline_level);
-	free(comparison->detail_level);
+	own_figures_free(&comparison->figures);
+	free(comparison->verdict_level);
+	free(comparison->major_level);
+	free(comparison->minor_level);
 	free(comparison->plain_level);
 	lines_free(&comparison->changed);
 	lines_free(&comparison->warnings);

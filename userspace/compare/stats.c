@@ -19,6 +19,14 @@ void moments_pad(struct moments *moments, size_t count)
 		moments_add(moments, 0);
 }
 
+void moments_stretch(struct moments *moments, size_t count)
+{
+	if (count <= moments->count)
+		return;
+	moments->squares *= (double)(count - 1) / (double)(moments->count - 1);
+	moments->count = count;
+}
+
 /*
  * The chance that Student's |t| is under sqrt(@degrees) * tan(@angle). For whole
  * degrees of freedom that is a finite series in the angle's cosine.

@@ -16,6 +16,9 @@ void moments_add(struct moments *moments, double value);
 /* Adds zeros until there are @count values. */
 void moments_pad(struct moments *moments, size_t count);
 
+/* Makes it @count values of the same mean and variance. It has at least two. */
+void moments_stretch(struct moments *moments, size_t count);
+
 /* With more degrees of freedom than this, the quantile hardly shrinks. */
 #define MAX_DEGREES 200
 

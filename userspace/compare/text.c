@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A comparison for a person: what changed, the verdict, then each figure and why. */
+/* A comparison for a person: the verdict, what changed, then each figure and why. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "compare/causes.h"
-#include "compare/judge.h"
 #include "compare/output.h"
+#include "compare/verdict.h"
 #include "report/phrases.h"
 #include "report/sections.h"
 #include "util/text.h"
@@ -16,6 +16,7 @@
 #define LEADING_ROWS 3 /* of edges and roles, where flows cannot be compared */
 #define MAX_OTHER_ROWS 5 /* of each kind */
 #define CAUSE_COLUMN 16
+#define TITLE_WIDTH 18
 
 struct printer {
 	const struct comparison *comparison;
@@ -136,32 +137,43 @@ static void print_figure(const struct comparison *comparison,
 {
 	const struct measure_kind *kind = &measure_kinds[measure];
 	struct change change = change_of(comparison, row, measure, NULL);
-	char title[32], interval[80] = "";
+	const struct own_figures *figures = &comparison->figures;
+	char interval[100] = "", *title, *line;
 
 	if (change.outcome == UNMEASURED)
 		return;
-	snprintf(title, sizeof(title), "%s%s", kind->title,
-		 kind->is_total && !comparison->to_the_end ? "/s" : "");
+	title = text_elide(measure_title(figures, measure), TITLE_WIDTH);
 	if (change.outcome != UNTESTED)
 		snprintf(interval, sizeof(interval), "[%s, %s]",
-			 format_delta(change.delta - change.margin, kind->unit)
+			 format_measure_delta(figures, measure,
+					      change.delta - change.margin)
 				 .text,
-			 format_delta(change.delta + change.margin, kind->unit)
+			 format_measure_delta(figures, measure,
+					      change.delta + change.margin)
 				 .text);
-	printf("  %-18s %9s -> %-9s %10s  %-22s  %s\n", title,
-	       format_value(change.before, kind->unit).text,
-	       format_value(change.after, kind->unit).text,
-	       format_delta(change.delta, kind->unit).text, interval,
-	       outcome_names[change.outcome]);
+	line = xasprintf(
+		"%s%-*s %9s -> %-9s %10s  %-22s  %s", title,
+		(int)(TITLE_WIDTH - text_width(title)),
+		kind->is_total && !comparison->to_the_end ? "/s" : "",
+		format_measure(figures, measure, change.before).text,
+		format_measure(figures, measure, change.after).text,
+		format_measure_delta(figures, measure, change.delta).text,
+		interval, outcome_names[change.outcome]);
+	printf("  ");
+	text_wrap(line, 2, 3 + TITLE_WIDTH);
+	free(line);
+	free(title);
 	if (with_causes && (has_changed(change) || change.outcome == UNTESTED))
 		print_causes(comparison, row, measure);
 }
 
-static void print_title(const struct row *row)
+static void print_title(const struct rows *rows, const struct row *row)
 {
 	struct buffer text = {};
 
 	row_title(&text, row);
+	if (row->path.kind == ROW_WHOLE && rows->leaves_out_housekeeping)
+		buffer_printf(&text, ", housekeeping aside");
 	if (row->path.kind != ROW_WHOLE)
 		buffer_printf(&text, "   (%s)",
 			      row->path.kind == ROW_FLOW ?
@@ -180,13 +192,13 @@ static void print_row(const struct printer *printer, const struct row *row)
 	bool with_causes = row->path.kind != ROW_WHOLE ||
 			   comparison->why_not_flows;
 
-	print_title(row);
+	print_title(&comparison->rows, row);
 	for (int measure = 0; measure < NR_TESTED_MEASURES; measure++)
 		if (measure < FIRST_DECISION || measure >= FIRST_COUNTER ||
 		    printer->all_rows ||
 		    has_changed(change_of(comparison, row, measure, NULL)))
 			print_figure(comparison, row, measure, with_causes);
-	if (row->is_headline && !is_measured(comparison, row, M_P99))
+	if (row->is_leading && !is_measured(comparison, row, M_P99))
 		printf("  No p99 or tail: they need %d flows in every run.\n",
 		       SF_TAIL_PART);
 }
@@ -206,15 +218,17 @@ static void print_rows(struct printer *printer, enum row_kind kind)
 		const struct row *row = comparison->rows.items[i];
 		enum outcome outcome;
 
-		if (row->path.kind != kind || row->is_headline)
+		if (row->path.kind != kind || row->is_leading)
 			continue;
 		outcome = outcome_of_row(comparison, row);
 		if (outcome == UNMEASURED) {
 			/* An origin or a mere culprit is no row to the reader. */
 			printer->unmatched += kind != ROW_ROLE ||
 					      row->is_traced;
-		} else if (printer->all_rows || shown < leading ||
-			   (outcome >= BETTER && shown < most)) {
+		} else if (printer->all_rows ||
+			   (!row->is_housekeeping &&
+			    (shown < leading ||
+			     (outcome >= BETTER && shown < most)))) {
 			print_row(printer, row);
 			shown++;
 		} else if (outcome >= BETTER) {
@@ -236,7 +250,7 @@ static void print_left_out_rows(const struct printer *printer)
 		buffer_printf(&text, "%zu other row%s %s %s. ", printer->quiet,
 			      plural(printer->quiet),
 			      printer->quiet == 1 ? "is" : "are",
-			      outcome_names[is_conclusive(printer->comparison) ?
+			      outcome_names[can_be_tested(printer->comparison) ?
 						    NOISE :
 						    UNTESTED]);
 	if (text.size)
@@ -253,36 +267,20 @@ static void print_left_out_rows(const struct printer *printer)
 	buffer_free(&text);
 }
 
-static void append_side(struct buffer *text,
-			const struct comparison *comparison, enum side side)
-{
-	const char *label = side_info(comparison, side, "label", NULL);
-	size_t count = comparison->sides[side].count;
-
-	buffer_printf(text, "%zu", count);
-	if (side == BEFORE)
-		buffer_printf(text, " run%s", plural(count));
-	if (label) {
-		buffer_printf(text, " of ");
-		phrase_name(text, label);
-	}
-}
-
-static void print_heading(const struct comparison *comparison)
+static void print_conditions(const struct comparison *comparison)
 {
 	const struct lines *changed = &comparison->changed;
-	struct buffer text = {};
 
-	append_side(&text, comparison, BEFORE);
-	buffer_printf(&text, " against ");
-	append_side(&text, comparison, AFTER);
+	putchar('\n');
 	if (changed->count == 1)
-		print_line("%s.  Changed: %s.  All else equal.", text.data,
-			   changed->items[0]);
+		print_line("Changed: %s.  %s", changed->items[0],
+			   comparison->knows_all_conditions ?
+				   "All else equal." :
+				   "Not all else was recorded.");
 	else
-		print_line("%s.  %s", text.data,
-			   changed->count ? "Changed:" :
-					    "No recorded condition changed.");
+		print_line("%s", changed->count ?
+					 "Changed:" :
+					 "No recorded condition changed.");
 	for (size_t i = 0; changed->count > 1 && i < changed->count; i++) {
 		printf("  ");
 		text_wrap(changed->items[i], 2, 4);
@@ -295,69 +293,18 @@ static void print_heading(const struct comparison *comparison)
 				     NULL));
 	for (size_t i = 0; i < comparison->warnings.count; i++)
 		print_line("Warning: %s", comparison->warnings.items[i]);
-	buffer_free(&text);
-}
-
-static void append_headlines(struct buffer *text,
-			     const struct comparison *comparison,
-			     enum outcome wanted)
-{
-	bool first = true;
-
-	for (size_t i = 0; i <= comparison->nr_flows; i++) {
-		bool is_flow = i < comparison->nr_flows;
-		const struct row *row = is_flow ? comparison->flows[i] :
-						  &comparison->rows.whole;
-
-		for (int measure = 0; measure < NR_TESTED_MEASURES; measure++) {
-			if (!is_headline(comparison, row, measure) ||
-			    change_of(comparison, row, measure, NULL).outcome !=
-				    wanted)
-				continue;
-			buffer_printf(text, "%s",
-				      !first	       ? ", " :
-				      wanted == BETTER ? "  Better: " :
-							 "  Worse: ");
-			first = false;
-			if (is_flow) {
-				row_title(text, row);
-				break;
-			}
-			buffer_printf(text, "%s", measure_kinds[measure].title);
-		}
-	}
-	if (!first)
-		buffer_printf(text, ".");
-}
-
-void describe_verdict(struct buffer *text, const struct comparison *comparison)
-{
-	if (is_conclusive(comparison)) {
-		buffer_printf(text, "Verdict: %s.", comparison->verdict);
-		append_headlines(text, comparison, BETTER);
-		append_headlines(text, comparison, WORSE);
-		if (!strcmp(comparison->verdict, "same"))
-			buffer_printf(
-				text,
-				"  No difference shows; the intervals say how large one could still be.");
-	} else {
-		buffer_printf(
-			text,
-			"No verdict: one run a side proves nothing, since its noise is unknown. Record 5 of each.");
-	}
+	if (comparison->why_not_flows)
+		print_line("%s. Edges and roles are compared instead.",
+			   comparison->why_not_flows);
 }
 
 static void print_verdict(const struct comparison *comparison)
 {
-	struct buffer text = {};
+	struct lines sentences = describe_verdict(comparison);
 
-	describe_verdict(&text, comparison);
-	putchar('\n');
-	print_line("%s", text.data);
-	if (comparison->why_not_flows)
-		print_line("%s. Edges and roles are compared instead.",
-			   comparison->why_not_flows);
-	buffer_free(&text);
+	for (size_t i = 0; i < sentences.count; i++)
+		print_line("%s", sentences.items[i]);
+	lines_free(&sentences);
 }
 
 void comparison_text(const struct comparison *comparison, bool all_rows)
@@ -365,8 +312,8 @@ void comparison_text(const struct comparison *comparison, bool all_rows)
 	struct printer printer = { .comparison = comparison,
 				   .all_rows = all_rows };
 
-	print_heading(comparison);
 	print_verdict(comparison);
+	print_conditions(comparison);
 	for (size_t i = 0; i < comparison->nr_flows; i++)
 		print_row(&printer, comparison->flows[i]);
 	print_row(&printer, &comparison->rows.whole);

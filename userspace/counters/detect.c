@@ -10,6 +10,7 @@
 #define PMUS "/sys/bus/event_source/devices"
 
 #define ARM 0x41
+#define MICROSOFT 0x6d
 #define AMPERE 0xc0
 #define NEOVERSE_N2 0xd49
 
@@ -109,6 +110,8 @@ static const char *arm_model(const struct core_kind *kind)
 		{ ARM, NEOVERSE_N2, "neoverse-n2" },
 		{ ARM, 0xd40, "neoverse-v1" },
 		{ ARM, 0xd4f, "neoverse-v2" },
+		{ MICROSOFT, NEOVERSE_N2,
+		  "neoverse-n2-early" }, /* Cobalt 100 */
 		{ AMPERE, 0xac3, "ampereone" },
 		{ AMPERE, 0xac4, "ampereonex" },
 	};
@@ -142,6 +145,19 @@ static __u64 number_attribute(const char *folder, const char *name)
 	return number;
 }
 
+/* KVM gives a guest no fixed counter for slots, and older kernels list it anyway. */
+static bool has_fixed_slots(const char *folder)
+{
+	char *event = read_attribute(folder, "events/slots");
+	struct buffer cpuinfo = {};
+	bool has_it = event && !read_file("/proc/cpuinfo", &cpuinfo) &&
+		      !strstr(cpuinfo.data, " hypervisor");
+
+	buffer_free(&cpuinfo);
+	free(event);
+	return has_it;
+}
+
 static void add_pmu(struct core_kinds *kinds, const char *folder)
 {
 	struct core_kind *kind = &kinds->items[kinds->count++];
@@ -150,6 +166,7 @@ static void add_pmu(struct core_kinds *kinds, const char *folder)
 	kind->cpus = read_attribute(folder, "cpus");
 	kind->raw_type = number_attribute(folder, "type");
 	kind->width = number_attribute(folder, "caps/slots");
+	kind->has_fixed_slots = has_fixed_slots(folder);
 	kind->model = model_named(*kind->pmu == 'c' ? x86_model(kind->pmu) :
 						      arm_model(kind));
 }

@@ -14,6 +14,7 @@ struct core_kind {
 	char *cpus; /* a list; NULL for all */
 	__u64 raw_type; /* of its raw events */
 	__u64 width; /* in slots, if the PMU tells */
+	bool has_fixed_slots; /* Intel's counter for TOPDOWN.SLOTS */
 };
 
 struct core_kinds {

@@ -47,6 +47,10 @@ static int find_event(const struct core_kind *kind, const char *name,
 	size_t digits = *name ? strspn(name + 1, "0123456789abcdefABCDEF") : 0;
 
 	*code = (struct event_code){ .type = kind->raw_type };
+	/* The same count, from a general counter. */
+	if (event && !kind->has_fixed_slots &&
+	    !strcmp(event->name, "TOPDOWN.SLOTS"))
+		event = model_event(kind->model, "TOPDOWN.SLOTS_P");
 	if (event) {
 		code->config = event->config;
 		code->config1 = event->config1;

@@ -64,6 +64,7 @@ static const struct metric_def stalls_on_memory[] = {
 
 static const struct vendor_event icelake_events[] = {
 	{ "TOPDOWN.SLOTS", 0x0400, 0 },
+	{ "TOPDOWN.SLOTS_P", 0x01a4, 0 },
 	{ "UOPS_RETIRED.SLOTS", 0x02c2, 0 },
 	{ "INT_MISC.UOP_DROPPING", 0x100d, 0 },
 	{ "INT_MISC.CLEARS_COUNT", 0x0104010d, 0 },
@@ -92,6 +93,7 @@ static const struct metric_def icelake[] = {
 
 static const struct vendor_event goldencove_events[] = {
 	{ "TOPDOWN.SLOTS", 0x0400, 0 },
+	{ "TOPDOWN.SLOTS_P", 0x01a4, 0 },
 	{ "UOPS_RETIRED.SLOTS", 0x02c2, 0 },
 	{ "INT_MISC.UOP_DROPPING", 0x10ad, 0 },
 	{ "TOPDOWN.BACKEND_BOUND_SLOTS", 0x02a4, 0 },

@@ -4,6 +4,7 @@
 
 #include "export/formats.h"
 #include "report/json_parts.h"
+#include "report/phrases.h"
 #include "report/report.h"
 #include "report/timeline.h"
 #include "util/message.h"
@@ -27,8 +28,7 @@ static json_object *join_path(json_object *path)
 	json_object *joined;
 
 	for (size_t i = 0; i < length_of(path); i++)
-		buffer_printf(&text, "%s%s", i ? " > " : "",
-			      json_object_get_string(item_of(path, i)));
+		phrase_step(&text, i, json_object_get_string(item_of(path, i)));
 	joined = string(text.data);
 	buffer_free(&text);
 	return joined;

@@ -8,8 +8,10 @@
 #include <sys/utsname.h>
 #include <time.h>
 
+#include "kernel/cmdline.h"
 #include "kernel/conditions.h"
 #include "kernel/config.h"
+#include "kernel/knobs.h"
 #include "kernel/system.h"
 #include "util/file.h"
 #include "util/sort.h"
@@ -49,23 +51,16 @@ static char *read_scheduler(void)
 
 static char *read_sched_features(void)
 {
-	char *line = read_first_line(SCHED_FEATURES);
+	char *line = knob_read("features");
 
 	if (line && *line && line[strlen(line) - 1] == ' ')
 		line[strlen(line) - 1] = '\0';
 	return line;
 }
 
-const char *conditions_slice_file(void)
-{
-	static const char of_cfs[] = SCHED_DEBUGFS "/min_granularity_ns";
-
-	return file_exists(of_cfs) ? of_cfs : SCHED_DEBUGFS "/base_slice_ns";
-}
-
 static char *read_slice_ns(void)
 {
-	return read_first_line(conditions_slice_file());
+	return knob_read(slice_knob());
 }
 
 static char *built_in_preemption(void)
@@ -86,7 +81,7 @@ static char *built_in_preemption(void)
 
 static char *read_preemption(void)
 {
-	char *modes = read_first_line(SCHED_DEBUGFS "/preempt");
+	char *modes = knob_read("preempt");
 	char *chosen = modes ? strchr(modes, '(') : NULL;
 	bool is_rt = strstr(names().version, "PREEMPT_RT");
 	char *mode;
@@ -210,6 +205,87 @@ static char *read_governor(void)
 
 	list_distinct(CPUS "/cpufreq/policy*/scaling_governor", &list);
 	return list.data;
+}
+
+static char *read_energy_preference(void)
+{
+	struct buffer list = {};
+
+	if (!list_distinct(CPUS
+			   "/cpufreq/policy*/energy_performance_preference",
+			   &list))
+		list_distinct(CPUS "/cpu[0-9]*/power/energy_perf_bias", &list);
+	return list.data;
+}
+
+static char *read_turbo(void)
+{
+	struct buffer list = {};
+	const char *state;
+	__u64 value;
+
+	if (!read_number(CPUS "/intel_pstate/no_turbo", &value))
+		return xstrdup(value ? "off" : "on");
+	if (!list_distinct(CPUS "/cpufreq/policy*/boost", &list) &&
+	    !list_distinct(CPUS "/cpufreq/boost", &list))
+		return NULL;
+	state = strlen(list.data) > 1 ? "on some CPUs" :
+		*list.data == '1'     ? "on" :
+					"off";
+	buffer_free(&list);
+	return xstrdup(state);
+}
+
+static char *read_idle_driver(void)
+{
+	return read_first_line(CPUS "/cpuidle/current_driver");
+}
+
+static char *read_idle_governor(void)
+{
+	return read_first_line(CPUS "/cpuidle/current_governor_ro");
+}
+
+/* As in "C6 on 8 CPUs". */
+static char *read_disabled_idle_states(void)
+{
+	struct buffer list = {};
+
+	for (int state = 0;; state++) {
+		char *pattern = xasprintf(
+			CPUS "/cpu[0-9]*/cpuidle/state%d/disable", state);
+		struct pairs flags = read_matches(pattern);
+		size_t nr_cpus = flags.count, nr_off = 0;
+
+		for (size_t i = 0; i < nr_cpus; i++)
+			nr_off += strcmp(flags.items[i].value, "0") != 0;
+		if (nr_off) {
+			memcpy(basename(pattern), "name", sizeof("name"));
+			buffer_printf(&list, "%s",
+				      list.size ? ITEM_SEPARATOR : "");
+			list_distinct(pattern, &list);
+			buffer_printf(&list, " on %zu CPU%s", nr_off,
+				      plural(nr_off));
+		}
+		pairs_free(&flags);
+		free(pattern);
+		if (!nr_cpus)
+			return list.data ?: xstrdup("none");
+	}
+}
+
+static char *read_clocksource(void)
+{
+	return system_clocksource();
+}
+
+static char *read_kernel_command_line(void)
+{
+	char *line = read_first_line("/proc/cmdline");
+	char *safe = line ? cmdline_without_secrets(line) : NULL;
+
+	free(line);
+	return safe;
 }
 
 static char *read_mitigations(void)

@@ -6,12 +6,6 @@
 #include "recording/conditions.h"
 #include "recording/records.h"
 
-#define SCHED_DEBUGFS "/sys/kernel/debug/sched"
-#define SCHED_FEATURES SCHED_DEBUGFS "/features"
-
-/* The file that holds the fair class's slice. */
-const char *conditions_slice_file(void);
-
 /* Fills an empty list with the SYSTEM_CONDITIONS, not escaped. */
 void conditions_read(struct pairs *conditions);
 

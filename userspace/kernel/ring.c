@@ -2,7 +2,9 @@
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/random.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "kernel/ring.h"
@@ -93,12 +95,28 @@ static int set_up(struct ring *ring, __u32 size)
 	return 0;
 }
 
+/* Our programs run where nothing may sleep, even under a runqueue's lock. */
+static bool ring_lock_sleeps(void)
+{
+	struct utsname kernel;
+
+	uname(&kernel);
+	return strstr(kernel.version, "PREEMPT_RT") &&
+	       strverscmp(kernel.release, "6.12") < 0;
+}
+
 struct ring *ring_open(__u64 size, ring_event_fn *on_event, void *context)
 {
-	struct ring *ring = must_have(calloc(1, sizeof(*ring)));
-	__u64 *cookie = &ring->request.cookie;
 	__u32 rounded = getpagesize();
+	struct ring *ring;
+	__u64 *cookie;
 
+	if (ring_lock_sleeps()) {
+		set_error("its lock can sleep on PREEMPT_RT before Linux 6.12");
+		return NULL;
+	}
+	ring = must_have(calloc(1, sizeof(*ring)));
+	cookie = &ring->request.cookie;
 	while (rounded < size)
 		rounded *= 2;
 	/* A ring is never filled to its last byte. */

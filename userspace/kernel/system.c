@@ -39,6 +39,11 @@ int system_check_admin(void)
 		"unwind tables and names need CAP_SYS_ADMIN; run it with sudo");
 }
 
+bool system_may_raise_priority(void)
+{
+	return has_capability(CAP_SYS_NICE);
+}
+
 char *own_program(void)
 {
 	char *path = realpath("/proc/self/exe", NULL);
@@ -103,6 +108,20 @@ char *system_scheduler(void)
 	free(ops);
 	free(state);
 	return name;
+}
+
+__u64 system_sched_ext_loads(void)
+{
+	__u64 count;
+
+	return read_number("/sys/kernel/sched_ext/enable_seq", &count) ? 0 :
+									 count;
+}
+
+char *system_clocksource(void)
+{
+	return read_first_line(
+		"/sys/devices/system/clocksource/clocksource0/current_clocksource");
 }
 
 char *system_cgroup_root(void)

@@ -3,6 +3,7 @@
 #ifndef SCHEDFLOW_KERNEL_SYSTEM_H
 #define SCHEDFLOW_KERNEL_SYSTEM_H
 
+#include <linux/types.h>
 #include <stdbool.h>
 
 /* Fails unless this process may use the module's files. */
@@ -11,8 +12,13 @@ int system_check_privilege(void);
 /* Fails unless it may also use the tables file. */
 int system_check_admin(void);
 
+bool system_may_raise_priority(void);
+
 /* Fails if lockdown forbids all tracing. */
 int system_check_lockdown(void);
+
+/* How often a sched_ext scheduler has been loaded since the boot. */
+__u64 system_sched_ext_loads(void);
 
 /* The strings below are allocated. */
 
@@ -24,6 +30,9 @@ char *system_lockdown(void);
 
 /* "CFS", "EEVDF" or "sched_ext:NAME". */
 char *system_scheduler(void);
+
+/* NULL if it cannot be told. */
+char *system_clocksource(void);
 
 /* Where cgroup2 is mounted, or NULL. */
 char *system_cgroup_root(void);

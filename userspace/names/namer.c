@@ -17,6 +17,7 @@
 struct known_file {
 	struct code_file code;
 	bool is_open;
+	bool lacks_names;
 	char *path;
 };
 
@@ -82,13 +83,15 @@ static void note_path(struct namer *namer, const struct sf_text_record *record)
 }
 
 /* A frame whose file has yet to arrive is left for a later snapshot. */
-static bool is_due(const struct namer *namer, __u64 frame)
+static bool is_due(struct namer *namer, __u64 frame)
 {
 	__u32 id = sf_frame_file(frame);
 
-	return id < namer->nr_files && namer->files[id].is_open &&
-	       namer->files[id].path &&
-	       !ARRAY_FIND(namer->named, namer->nr_named, frame);
+	if (id >= namer->nr_files || !namer->files[id].path ||
+	    ARRAY_FIND(namer->named, namer->nr_named, frame))
+		return false;
+	namer->files[id].lacks_names = !namer->files[id].is_open;
+	return namer->files[id].is_open;
 }
 
 static void name_batch(struct namer *namer, const __u64 *frames, size_t count,
@@ -102,6 +105,7 @@ static void name_batch(struct namer *namer, const __u64 *frames, size_t count,
 		message("%s: %s; its frames get %s", file->path, last_error(),
 			file->code.plain ? "only offsets" :
 					   "no lines and no demangling");
+		file->lacks_names = file->code.plain;
 		if (file->code.plain)
 			close_file(file);
 		file->code.plain = true;
@@ -139,6 +143,15 @@ void namer_name(struct namer *namer, const struct buffer *snapshot,
 	if (nr_due)
 		ARRAY_SORT(namer->named, namer->nr_named, compare_keys);
 	free(due);
+}
+
+size_t namer_count_unnamed(const struct namer *namer)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < namer->nr_files; i++)
+		count += namer->files[i].lacks_names;
+	return count;
 }
 
 void namer_free(struct namer *namer)

@@ -20,6 +20,9 @@ void namer_add_file(struct namer *namer, __u32 id, struct code_file file);
 /* Appends place records for the frames that are new in a checked @snapshot. */
 void namer_name(struct namer *namer, const struct buffer *snapshot,
 		struct buffer *places);
+
+/* The files that have frames without a name, since they could not be read. */
+size_t namer_count_unnamed(const struct namer *namer);
 void namer_free(struct namer *namer);
 
 /* Notes the state of the file @fd, whose code is running now. */

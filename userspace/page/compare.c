@@ -178,7 +178,21 @@ static int add_side(json_object *sides, struct flames *flames,
 	return result;
 }
 
-static json_object *measures_json(void)
+/* The page multiplies the figure by the factor, and adds the suffix. */
+static void put_own_unit(json_object *object, const char *unit)
+{
+	struct scale scale = scale_of(unit ?: "");
+
+	if (!scale_is_time(&scale)) {
+		put(object, "suffix", string(unit));
+		return;
+	}
+	put(object, "unit", string("time"));
+	put(object, "factor", real(scale.factor * NS_PER_S));
+	put(object, "suffix", string(scale.base + 1));
+}
+
+static json_object *measures_json(const struct own_figures *figures)
 {
 	static const char *const units[] = {
 		[UNIT_TIME] = "time",	  [UNIT_PERCENTILE] = "time",
@@ -192,8 +206,10 @@ static json_object *measures_json(void)
 		json_object *object = append(array, new_object());
 
 		put(object, "name", string(kind->name));
-		put(object, "title", string(kind->title));
+		put(object, "title", string(measure_title(figures, i)));
 		put(object, "unit", string(units[kind->unit]));
+		if (is_own_figure(i))
+			put_own_unit(object, figures->items[i - M_METRIC].unit);
 		put(object, "is_total", boolean(kind->is_total));
 		put(object, "is_minor",
 		    boolean(i >= FIRST_DECISION && i < FIRST_COUNTER));
@@ -225,7 +241,6 @@ int page_of_comparison(const char *path, const struct comparison *comparison)
 {
 	json_object *data = new_object();
 	json_object *sides = put(data, "sides", new_array());
-	struct buffer verdict = {};
 	struct flames flames = {};
 	int result = add_side(sides, &flames, comparison, BEFORE) ?:
 			     add_side(sides, &flames, comparison, AFTER);
@@ -235,10 +250,7 @@ int page_of_comparison(const char *path, const struct comparison *comparison)
 		json_object_put(data);
 		return -1;
 	}
-	describe_verdict(&verdict, comparison);
-	put(data, "verdict", string(verdict.data));
-	buffer_free(&verdict);
-	put(data, "measures", measures_json());
+	put(data, "measures", measures_json(&comparison->figures));
 	put(data, "comparison", figures_json(comparison));
 	return page_write(path, data);
 }

@@ -32,8 +32,8 @@ static void append_words(struct buffer *line, char **words)
 }
 
 /*
- * For an estimate of what tracing costs. The loop has three instructions. The
- * fastest try is the one that nothing interrupted.
+ * The machine's speed, which gives an emulator away. The loop has three
+ * instructions. The fastest try is the one that nothing interrupted.
  */
 static __u64 instruction_ps(void)
 {
@@ -61,6 +61,7 @@ void info_describe_run(struct writer *writer, char **argv,
 		       const struct record_options *options)
 {
 	char *boot_id = read_first_line("/proc/sys/kernel/random/boot_id");
+	struct pairs metrics = {};
 	struct buffer line = {};
 	time_t now = time(NULL);
 	char text[32];
@@ -72,8 +73,9 @@ void info_describe_run(struct writer *writer, char **argv,
 	snprintf(text, sizeof(text), "%llu", instruction_ps());
 	note(writer, "instruction_ps", text);
 	note(writer, "label", options->label);
-	note(writer, "metric_pattern", options->metric);
-	note(writer, "metric_better", options->better);
+	metrics_describe(options->metrics, options->nr_metrics, &metrics);
+	writer_infos(writer, &metrics);
+	pairs_free(&metrics);
 
 	buffer_printf(&line, "schedflow");
 	append_words(&line, argv);

@@ -1,38 +1,60 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * Finds the benchmark's own figure in its output. That goes to files in memory
- * and is passed on from there: through a pipe, each write would wake the
- * recorder and add a flow to the recording.
- */
+/* Finds the benchmark's own figures in its output. */
 #ifndef SCHEDFLOW_RECORD_METRIC_H
 #define SCHEDFLOW_RECORD_METRIC_H
 
 #include <regex.h>
 #include <stdbool.h>
-#include <sys/types.h>
 
-#include "util/memory.h"
+#include "record/reading.h"
+#include "recording/metrics.h"
 
-struct metric_stream {
-	int fd; /* 0 until it is open */
-	off_t passed_on;
-	struct buffer line; /* the one that has not ended yet */
+#define NR_STREAMS 2 /* stdout and stderr */
+
+/* What --metric and the options after it say. All but @pattern may be NULL. */
+struct metric_request {
+	const char *pattern;
+	const char *heading;
+	const char *name;
+	const char *unit;
+	const char *better;
+};
+
+/* The lines under a heading, up to the first that matches. */
+struct section {
+	bool is_open;
+	size_t indent; /* of the heading */
+	bool is_indented; /* so it ends where that does */
+	char unit[UNIT_SIZE]; /* that the heading names */
 };
 
 struct metric {
-	regex_t pattern;
-	bool compiled;
-	struct metric_stream streams[2]; /* stdout and stderr */
-	bool found;
-	double value; /* of the last match */
+	const struct metric_request *request;
+	regex_t pattern, heading;
+	struct section sections[NR_STREAMS];
+	struct reading reading; /* of the last line that matched */
+	char *fault; /* why there is no reading, or NULL */
 };
 
-/* @metric has to be zero. Free it in any case. */
-int metric_compile(struct metric *metric, const char *pattern);
-int metric_open(struct metric *metric);
+struct metrics {
+	struct metric items[MAX_METRICS];
+	size_t count;
+	struct buffer lines[NR_STREAMS]; /* those that have not ended yet */
+};
 
-/* Searches what is new, and passes it on. */
-void metric_drain(struct metric *metric, bool is_last);
-void metric_free(struct metric *metric);
+/* Adds what a recording keeps of them to @info. */
+void metrics_describe(const struct metric_request *requests, size_t count,
+		      struct pairs *info);
+
+/* @metrics has to be zero. Free it in any case. */
+int metrics_compile(struct metrics *metrics,
+		    const struct metric_request *requests, size_t count);
+void metrics_free(struct metrics *metrics);
+
+/* A relay_look_fn whose context is a struct metrics. */
+void metrics_search(void *context, int stream, const char *text, size_t size);
+
+/* The output has ended. Adds the values and units, or the faults, to @info. */
+void metrics_finish(struct metrics *metrics, struct pairs *info);
 
 #endif /* SCHEDFLOW_RECORD_METRIC_H */

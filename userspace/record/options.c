@@ -4,7 +4,6 @@
 
 #include "kernel/policy.h"
 #include "kernel/system.h"
-#include "record/metric.h"
 #include "record/options.h"
 #include "recording/conditions.h"
 #include "recording/format.h"
@@ -22,11 +21,11 @@ const char record_help[] =
 	"usage: schedflow record [OPTION...] [-a | -p PID[,...] | -G CGROUP] [-- COMMAND...]\n"
 	"\n"
 	"Traces until COMMAND ends, the processes of -p end, --duration passes, or Ctrl-C.\n"
-	"Without -a, -p or -G, it traces COMMAND and its descendants. Needs root.\n"
+	"It traces COMMAND and its descendants, unless -a or -G is given. Needs root.\n"
 	"\n"
 	"What to trace:\n"
 	"  -a, --all              every task\n"
-	"  -p, --pid PID[,...]    these processes and their descendants\n"
+	"  -p, --pid PID[,...]    these processes and their descendants, as well as COMMAND\n"
 	"  -G, --cgroup CGROUP    this cgroup and those below it\n"
 	"  -d, --duration TIME    stop after TIME, and end COMMAND\n"
 	"\n"
@@ -39,13 +38,13 @@ const char record_help[] =
 	"      --from ROLE        each wakeup by ROLE starts a flow\n"
 	"      --culprit-min TIME name culprits for waits of TIME or more (100us)\n"
 	"      --slow TIME        keep the slowest flows and waits of TIME or more (50ms)\n"
-	"      --memory SIZE      the kernel's memory for the session (64M, more on over 4 CPUs)\n"
-	"      --max-tasks N      tasks that can be traced at once (8192, likewise)\n"
+	"      --memory SIZE      the kernel's memory for the session (auto: 64M, more if large)\n"
+	"      --max-tasks N      tasks that can be traced at once (auto: 8192, likewise)\n"
 	"\n"
 	"Stacks:\n"
 	"      --stacks[=MIN]     of waits of MIN or more (100us), and of their wakers\n"
 	"      --profile[=HZ]     of running tasks, HZ times a second on each CPU (997)\n"
-	"      --stack-rate N     most stacks of waits a second on each CPU (5000; 0: all)\n"
+	"      --stack-rate N     most stacks a second on each CPU, --profile aside (5000; 0: all)\n"
 	"      --table-wait TIME  longest that a task waits for a file's unwind table (1s)\n"
 	"      --no-convert       make no SFrame tables from .eh_frame\n"
 	"\n"
@@ -55,8 +54,12 @@ const char record_help[] =
 	"      --sample-period N  or else once in N of them\n"
 	"\n"
 	"For a comparison:\n"
-	"      --metric REGEX     keep COMMAND's own figure, from the last line that matches\n"
-	"      --better WAY       whether a higher or a lower figure is better\n"
+	"      --metric REGEX     keep a figure of COMMAND's, from the last line that matches;\n"
+	"                         up to 8 times, each followed by any of these four:\n"
+	"      --heading REGEX    take the first match under the last such line instead\n"
+	"      --name NAME        what to call it (the words in its patterns)\n"
+	"      --unit UNIT        its unit, where COMMAND prints none\n"
+	"      --better WAY       higher or lower (lower for a time, higher for a rate)\n"
 	"      --policy POLICY    run COMMAND as other, batch, idle, ext, fifo[:N] or rr[:N]\n"
 	"      --label NAME       what compare calls this side\n"
 	"\n"
@@ -99,6 +102,9 @@ enum {
 	OPTION_SAMPLE,
 	OPTION_SAMPLE_PERIOD,
 	OPTION_METRIC,
+	OPTION_HEADING,
+	OPTION_NAME,
+	OPTION_UNIT,
 	OPTION_BETTER,
 	OPTION_POLICY,
 	OPTION_LABEL,
@@ -127,6 +133,9 @@ const struct option record_long_options[] = {
 	{ "sample", required_argument, NULL, OPTION_SAMPLE },
 	{ "sample-period", required_argument, NULL, OPTION_SAMPLE_PERIOD },
 	{ "metric", required_argument, NULL, OPTION_METRIC },
+	{ "heading", required_argument, NULL, OPTION_HEADING },
+	{ "name", required_argument, NULL, OPTION_NAME },
+	{ "unit", required_argument, NULL, OPTION_UNIT },
 	{ "better", required_argument, NULL, OPTION_BETTER },
 	{ "policy", required_argument, NULL, OPTION_POLICY },
 	{ "label", required_argument, NULL, OPTION_LABEL },
@@ -184,20 +193,59 @@ static int set_cgroup(struct record_options *options, const char *given)
 /* Here, so that a typing error is told before anything is loaded. */
 static int check_comparing(const struct record_options *options)
 {
-	struct metric metric = {};
+	const struct metric_request *first = options->metrics;
+	struct metrics metrics = {};
 	struct policy policy;
 	int result;
 
-	if (!options->workload && (options->metric || options->policy))
+	if (!options->workload && (first->pattern || options->policy))
 		return fail("%s needs a command",
-			    options->metric ? "--metric" : "--policy");
-	if (options->better && !options->metric)
-		return fail("--better needs --metric");
+			    first->pattern ? "--metric" : "--policy");
+	if (!first->pattern &&
+	    (first->better || first->heading || first->name || first->unit))
+		return fail("%s needs --metric", first->better	? "--better" :
+						 first->heading ? "--heading" :
+						 first->name	? "--name" :
+								  "--unit");
 	if (options->policy && policy_parse(options->policy, &policy))
 		return -1;
-	result = options->metric ? metric_compile(&metric, options->metric) : 0;
-	metric_free(&metric);
+	result = metrics_compile(&metrics, first, options->nr_metrics);
+	metrics_free(&metrics);
 	return result;
+}
+
+static int set_once(const char **field, const char *flag, const char *value)
+{
+	if (*field && strcmp(*field, value) != 0)
+		return fail(
+			"%s is given twice for one figure; put it after the --metric that it belongs to",
+			flag);
+	*field = value;
+	return 0;
+}
+
+/* Each belongs to the last --metric, or to the first if none came before. */
+static int describe_metric(struct record_options *options, int option)
+{
+	struct metric_request *request =
+		&options->metrics[options->nr_metrics - !!options->nr_metrics];
+
+	switch (option) {
+	case OPTION_HEADING:
+		return set_once(&request->heading, "--heading", optarg);
+	case OPTION_NAME:
+		return set_once(&request->name, "--name", optarg);
+	case OPTION_UNIT:
+		if (strlen(optarg) >= UNIT_SIZE)
+			return fail("--unit: give one of under %d bytes",
+				    UNIT_SIZE);
+		return set_once(&request->unit, "--unit", optarg);
+	default:
+		return !parse_better(optarg) ?
+			       -1 :
+			       set_once(&request->better, "--better",
+					parse_better(optarg));
+	}
 }
 
 const char *optional_value(char **argv, const char *by_default)
@@ -302,11 +350,16 @@ static int take_option(struct record_options *options, int option, char **argv)
 				   optarg);
 		return 0;
 	case OPTION_METRIC:
-		options->metric = optarg;
+		if (options->nr_metrics == MAX_METRICS)
+			return fail("--metric can be given up to %d times",
+				    MAX_METRICS);
+		options->metrics[options->nr_metrics++].pattern = optarg;
 		return 0;
+	case OPTION_HEADING:
+	case OPTION_NAME:
+	case OPTION_UNIT:
 	case OPTION_BETTER:
-		options->better = optarg;
-		return check_better(optarg);
+		return describe_metric(options, option);
 	case OPTION_POLICY:
 		options->policy = optarg;
 		return 0;

@@ -6,6 +6,7 @@
 #include <linux/types.h>
 #include <stdbool.h>
 
+#include "record/metric.h"
 #include "util/memory.h"
 
 /* An option whose value only the module parses. */
@@ -21,8 +22,8 @@ struct record_options {
 	const char *sample; /* the event */
 	const char *label;
 	const char *policy;
-	const char *metric; /* its pattern */
-	const char *better; /* "higher", "lower" or NULL */
+	struct metric_request metrics[MAX_METRICS];
+	size_t nr_metrics;
 	char **workload; /* NULL without a command */
 	struct module_setting *settings;
 	size_t nr_settings;

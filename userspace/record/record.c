@@ -14,12 +14,15 @@
 #include "kernel/system.h"
 #include "kernel/tracefs.h"
 #include "kernel/usage.h"
+#include "record/aside.h"
 #include "record/events.h"
 #include "record/info.h"
 #include "record/metric.h"
 #include "record/options.h"
+#include "record/relay.h"
 #include "record/server.h"
 #include "record/watch.h"
+#include "report/notes.h"
 #include "report/sections.h"
 #include "util/clock.h"
 #include "util/message.h"
@@ -42,13 +45,17 @@ struct recorder {
 	struct slow_events events;
 	struct pairs conditions; /* at the start */
 	struct usage_meter usage;
-	struct metric metric;
+	struct metrics metrics;
+	struct relay *relay; /* NULL without a metric */
+	struct aside *aside; /* may be NULL */
 	struct counter_plan plan;
 	struct buffer snapshot; /* the latest */
 	int control;
 	struct ring *ring; /* NULL without BPF */
 	struct server *server; /* NULL without stacks, or the right to serve */
 	struct namer namer;
+	__u64 end_ns; /* by --duration, or else never */
+	__u64 sched_ext_loads; /* at the start */
 	bool pulls; /* snapshots come through the ring */
 	bool shows_progress;
 	int failure_status;
@@ -135,6 +142,9 @@ static int write_interval(struct recorder *recorder)
 	write_usage(recorder);
 	if (fetch_snapshot(recorder))
 		return -1;
+	/* It may fork a worker, which would keep SCHED_IDLE for good. */
+	if (recorder->server)
+		aside_end(recorder->aside);
 	write_names(recorder);
 	if (recorder->ring) {
 		slow_events_take(&recorder->events,
@@ -165,24 +175,31 @@ static int apply_settings(struct recorder *recorder)
 static int fork_workload(struct recorder *recorder)
 {
 	struct record_options *options = &recorder->options;
-	struct metric *metric = &recorder->metric;
+	struct workload *workload = &recorder->workload;
 	struct policy policy;
-	char pid[16];
+	char *pids;
 
-	if (options->metric &&
-	    (metric_compile(metric, options->metric) || metric_open(metric)))
+	if (metrics_compile(&recorder->metrics, options->metrics,
+			    options->nr_metrics))
 		return -1;
-	for (size_t i = 0; i < ARRAY_SIZE(metric->streams); i++)
-		recorder->workload.outputs[i] = metric->streams[i].fd;
-	if (workload_fork(&recorder->workload, options->workload,
-			  &recorder->watch.original_mask))
+	if (options->nr_metrics) {
+		recorder->relay = relay_open(metrics_search, &recorder->metrics,
+					     workload->outputs);
+		if (!recorder->relay)
+			return -1;
+	}
+	if (workload_fork(workload, options->workload,
+			  &recorder->watch.original_mask) ||
+	    (recorder->relay && relay_start(recorder->relay)))
 		return -1;
 	if (options->policy && (policy_parse(options->policy, &policy) ||
-				policy_apply(&policy, recorder->workload.pid)))
+				policy_apply(&policy, workload->pid)))
 		return -1;
-	snprintf(pid, sizeof(pid), "%d", recorder->workload.pid);
-	if (!has_target(options))
-		record_options_set(options, "the command", "pids", pid);
+	if (options->all_tasks || options->cgroup)
+		return 0;
+	pids = xasprintf("%s,%d", options->pids.data ?: "", workload->pid);
+	record_options_set(options, "-p", "pids", pids);
+	free(pids);
 	return 0;
 }
 
@@ -201,6 +218,7 @@ static void note_conditions(struct recorder *recorder)
 	struct pairs *conditions = &recorder->conditions;
 
 	conditions_read(conditions);
+	recorder->sched_ext_loads = system_sched_ext_loads();
 	writer_infos(&recorder->writer, conditions);
 	writer_infos(&recorder->writer, &recorder->plan.info);
 }
@@ -210,6 +228,9 @@ static void note_changed_conditions(struct recorder *recorder)
 {
 	char *changes = conditions_changed(&recorder->conditions);
 
+	if (!changes && system_sched_ext_loads() != recorder->sched_ext_loads)
+		changes = xstrdup(
+			"scheduler, a sched_ext scheduler was loaded or restarted");
 	if (!changes)
 		return;
 	writer_info(&recorder->writer, "changed", changes);
@@ -219,15 +240,34 @@ static void note_changed_conditions(struct recorder *recorder)
 	free(changes);
 }
 
-static void note_metric(struct recorder *recorder)
+static void note_metrics(struct recorder *recorder)
 {
-	char text[32];
+	struct pairs info = {};
 
-	snprintf(text, sizeof(text), "%.15g", recorder->metric.value);
-	if (recorder->metric.found)
-		writer_info(&recorder->writer, "metric", text);
-	else if (recorder->options.metric)
-		message("warning: --metric matched no number in the output");
+	metrics_finish(&recorder->metrics, &info);
+	writer_infos(&recorder->writer, &info);
+	pairs_free(&info);
+}
+
+static void warn_of_metrics(const struct metrics *metrics)
+{
+	for (size_t i = 0; i < metrics->count; i++)
+		if (metrics->items[i].fault)
+			message("warning: --metric '%s' gave no figure: %s",
+				metrics->items[i].request->pattern,
+				metrics->items[i].fault);
+}
+
+static int explain_refused_start(void)
+{
+	char *reason;
+
+	if (strstr(last_error(), "no free counter"))
+		explain_busy_counter();
+	reason = cure_with_flags(last_error(), &(struct pairs){});
+	set_error("cannot start tracing: %s", reason);
+	free(reason);
+	return -1;
 }
 
 static int start_tracing(struct recorder *recorder)
@@ -249,19 +289,16 @@ static int start_tracing(struct recorder *recorder)
 	if (options->stacks || options->profile || options->sample)
 		prepare_stacks(recorder);
 	note_conditions(recorder);
-
-	if (tracefs_command(recorder->control, "start")) {
-		if (strstr(last_error(), "no free counter"))
-			explain_busy_counter();
-		return fail("cannot start tracing: %s", last_error());
-	}
-	usage_start(&recorder->usage);
-	if ((recorder->server && server_start(recorder->server)) ||
-	    write_interval(recorder))
+	if (recorder->server && server_start(recorder->server))
 		return -1;
-	recorder->events.since_ns = latest(recorder)->start_ns;
+	recorder->aside = aside_open();
+
+	if (tracefs_command(recorder->control, "start"))
+		return explain_refused_start();
+	/* At once, since the time until then counts as its sleep. */
 	if (options->workload)
 		workload_release(&recorder->workload);
+	usage_start(&recorder->usage);
 	return 0;
 }
 
@@ -290,13 +327,33 @@ static __u64 earlier(__u64 a_ns, __u64 b_ns)
 	return a_ns < b_ns ? a_ns : b_ns;
 }
 
+/* What is done each second, and at each interval. */
+static int do_chores(struct recorder *recorder, bool is_due)
+{
+	int result = 0;
+
+	aside_begin(recorder->aside);
+	/* Only the first snapshot tells which events are this session's. */
+	if (recorder->snapshot.size)
+		drain_events(recorder);
+	usage_poll_energy(&recorder->usage);
+	if (is_due)
+		result = write_interval(recorder);
+	aside_end(recorder->aside);
+	return result;
+}
+
 static enum stop_reason record_intervals(struct recorder *recorder)
 {
 	__u64 duration_ns = recorder->options.duration_ns;
-	__u64 start_ns = monotonic_ns();
+	__u64 start_ns = monotonic_ns(), due_ns;
 	__u64 end_ns = duration_ns ? start_ns + duration_ns : ~0ULL;
-	__u64 due_ns = start_ns + interval_ns(recorder);
 
+	recorder->end_ns = end_ns;
+	if (do_chores(recorder, true))
+		return STOP_FAILURE;
+	recorder->events.since_ns = latest(recorder)->start_ns;
+	due_ns = start_ns + interval_ns(recorder);
 	if (!recorder->options.workload)
 		show_progress(recorder, 0);
 	for (;;) {
@@ -313,12 +370,9 @@ static enum stop_reason record_intervals(struct recorder *recorder)
 			return STOP_DURATION;
 		if (recorder->options.stops_above && tracefs_has_tripped())
 			return STOP_SLOW_FLOW;
-		drain_events(recorder);
-		metric_drain(&recorder->metric, false);
-		usage_poll_energy(&recorder->usage);
+		if (do_chores(recorder, now_ns >= due_ns))
+			return STOP_FAILURE;
 		if (now_ns >= due_ns) {
-			if (write_interval(recorder))
-				return STOP_FAILURE;
 			due_ns += interval_ns(recorder);
 			/* After a stall, do not hurry to catch up. */
 			if (due_ns <= monotonic_ns())
@@ -328,6 +382,16 @@ static enum stop_reason record_intervals(struct recorder *recorder)
 	}
 }
 
+static void note_unnamed_files(struct recorder *recorder)
+{
+	size_t count = namer_count_unnamed(&recorder->namer);
+	char text[32];
+
+	snprintf(text, sizeof(text), "%zu", count);
+	if (count)
+		writer_info(&recorder->writer, "unnamed_files", text);
+}
+
 static int stop_tracing(struct recorder *recorder)
 {
 	if (tracefs_command(recorder->control, "stop"))
@@ -335,6 +399,7 @@ static int stop_tracing(struct recorder *recorder)
 	drain_events(recorder);
 	if (write_interval(recorder))
 		return -1;
+	note_unnamed_files(recorder);
 	note_changed_conditions(recorder);
 	return 0;
 }
@@ -350,7 +415,7 @@ static int finish_file(struct recorder *recorder, enum stop_reason reason)
 	char status[16];
 
 	writer_info(&recorder->writer, "stopped_by", reasons[reason]);
-	note_metric(recorder);
+	note_metrics(recorder);
 	if (recorder->workload.ended) {
 		snprintf(status, sizeof(status), "%d",
 			 recorder->workload.status);
@@ -395,6 +460,7 @@ static enum stop_reason trace(struct recorder *recorder)
 	}
 	if (reason != STOP_FAILURE && stop_tracing(recorder))
 		reason = STOP_FAILURE;
+	aside_close(recorder->aside);
 	if (recorder->control >= 0)
 		close(recorder->control);
 	ring_close(recorder->ring);
@@ -405,10 +471,37 @@ static enum stop_reason trace(struct recorder *recorder)
 	if (reason != STOP_EXIT)
 		workload_end(&recorder->workload,
 			     recorder->watch.workload_signal);
-	metric_drain(&recorder->metric, true);
+	if (recorder->relay)
+		relay_finish(recorder->relay);
 	if (reason != STOP_FAILURE && finish_file(recorder, reason))
 		reason = STOP_FAILURE;
 	return reason;
+}
+
+/*
+ * After the command's own end, we wait for our reader as the command would have.
+ * Once we are to stop, a reader that takes nothing for a second is left behind.
+ */
+static void pass_last_output_on(struct recorder *recorder,
+				enum stop_reason reason)
+{
+	__u64 stop_ns = reason == STOP_EXIT ? recorder->end_ns : 0;
+	size_t left = relay_wait(recorder->relay, 0);
+	__u64 moved_ns = monotonic_ns();
+
+	while (left && !stop_is_pending() &&
+	       (monotonic_ns() < stop_ns ||
+		monotonic_ns() - moved_ns < NS_PER_S)) {
+		size_t earlier_left = left;
+
+		left = relay_wait(recorder->relay, NS_PER_S / 10);
+		if (left < earlier_left)
+			moved_ns = monotonic_ns();
+	}
+	/* Stderr may have the same reader. */
+	if (!left || stderr_has_room())
+		warn_of_metrics(&recorder->metrics);
+	recorder->shows_progress &= !left;
 }
 
 /* Returns the exit status, or -1 after a failure of ours. */
@@ -434,6 +527,8 @@ static int record(struct recorder *recorder, char **argv)
 	reason = trace(recorder);
 	if (writer_close(&recorder->writer) || reason == STOP_FAILURE)
 		return -1;
+	if (recorder->relay)
+		pass_last_output_on(recorder, reason);
 	if (options->stops_above && !options->quiet)
 		explain_slow_flow(options->output);
 	if (recorder->shows_progress)
@@ -493,7 +588,8 @@ static int run_record(int argc, char **argv)
 	buffer_free(&recorder.snapshot);
 	pairs_free(&recorder.conditions);
 	usage_free(&recorder.usage);
-	metric_free(&recorder.metric);
+	relay_close(recorder.relay);
+	metrics_free(&recorder.metrics);
 	plan_free(&recorder.plan);
 	workload_free(&recorder.workload);
 	watch_close(&recorder.watch);

@@ -25,6 +25,21 @@ static void add_fd(struct watch *watch, int fd)
 		(struct pollfd){ .fd = fd, .events = POLLIN };
 }
 
+/* Those that end a program, and that a user or a limit may send. */
+static const int stop_signals[] = { SIGINT,  SIGTERM, SIGHUP,  SIGQUIT,
+				    SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU };
+
+bool stop_is_pending(void)
+{
+	sigset_t pending;
+
+	sigpending(&pending);
+	for (size_t i = 0; i < ARRAY_SIZE(stop_signals); i++)
+		if (sigismember(&pending, stop_signals[i]))
+			return true;
+	return false;
+}
+
 int watch_open(struct watch *watch)
 {
 	sigset_t signals;
@@ -35,10 +50,10 @@ int watch_open(struct watch *watch)
 
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGCHLD);
-	sigaddset(&signals, SIGINT);
-	sigaddset(&signals, SIGTERM);
-	if (!is_ignored(SIGHUP)) /* as under nohup */
-		sigaddset(&signals, SIGHUP);
+	for (size_t i = 0; i < ARRAY_SIZE(stop_signals); i++)
+		sigaddset(&signals, stop_signals[i]);
+	if (is_ignored(SIGHUP)) /* as under nohup */
+		sigdelset(&signals, SIGHUP);
 	fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (fd < 0)
 		return fail("cannot watch for signals: %m");
@@ -95,6 +110,12 @@ void watch_processes(struct watch *watch, const char *pids)
 	}
 }
 
+/* The others mean something else to each program. */
+static bool is_for_all(int signal)
+{
+	return signal == SIGINT || signal == SIGHUP || signal == SIGQUIT;
+}
+
 static bool stop_was_signalled(struct watch *watch)
 {
 	struct signalfd_siginfo info;
@@ -109,9 +130,10 @@ static bool stop_was_signalled(struct watch *watch)
 		 * and the workload has inherited that. Ctrl-C goes to the whole
 		 * process group, and a second one could cut short a clean-up.
 		 */
-		if (is_ignored(signal))
+		if (is_ignored(signal) || !is_for_all(signal))
 			signal = SIGTERM;
-		else if (signal == SIGINT && info.ssi_code == SI_KERNEL)
+		else if ((signal == SIGINT || signal == SIGQUIT) &&
+			 info.ssi_code == SI_KERNEL)
 			signal = 0;
 		watch->workload_signal = signal;
 		return true;

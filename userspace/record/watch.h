@@ -31,6 +31,9 @@ struct watch {
 int watch_open(struct watch *watch);
 void watch_close(struct watch *watch);
 
+/* Whether a signal to stop is waiting to be handled. */
+bool stop_is_pending(void);
+
 /* @pids is a list that the module has accepted. */
 void watch_processes(struct watch *watch, const char *pids);
 

@@ -125,6 +125,7 @@ int workload_fork(struct workload *workload, char **argv, const sigset_t *mask)
 	pid = fork();
 	if (!pid) {
 		close(gate[1]);
+		prctl(PR_SET_PDEATHSIG, workload->orphan_signal);
 		run_child(argv, mask, gate[0], workload->outputs);
 	}
 	prctl(PR_SET_NAME, own_name);

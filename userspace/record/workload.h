@@ -9,6 +9,7 @@
 
 struct workload {
 	int outputs[2]; /* its stdout and stderr, unless they are 0 */
+	int orphan_signal; /* what it gets if we die, or 0 */
 	pid_t pid; /* 0 until it is forked */
 	int gate; /* the pipe on which it is held; -1 once released */
 	bool ended;

@@ -84,9 +84,12 @@ const char *policy_name(unsigned int number)
 		       "?";
 }
 
-int check_better(const char *text)
+const char *parse_better(const char *text)
 {
-	if (!strcmp(text, "higher") || !strcmp(text, "lower"))
-		return 0;
-	return fail("--better: '%s' is neither higher nor lower", text);
+	if (!strcasecmp(text, "higher"))
+		return "higher";
+	if (!strcasecmp(text, "lower"))
+		return "lower";
+	set_error("--better: '%s' is neither higher nor lower", text);
+	return NULL;
 }

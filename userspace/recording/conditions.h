@@ -11,20 +11,27 @@
 #define ITEM_SEPARATOR " | "
 
 /* X(name, what separates its items if it is a list) */
-#define SYSTEM_CONDITIONS(X)           \
-	X(kernel, NULL)                \
-	X(kernel_build, NULL)          \
-	X(machine, NULL)               \
-	X(scheduler, NULL)             \
-	X(sched_features, " ")         \
-	X(slice_ns, NULL)              \
-	X(preemption, NULL)            \
-	X(hz, NULL)                    \
-	X(cpu, NULL)                   \
-	X(topology, NULL)              \
-	X(allowed_cpus, NULL)          \
-	X(governor, NULL)              \
-	X(mitigations, ITEM_SEPARATOR) \
+#define SYSTEM_CONDITIONS(X)                    \
+	X(kernel, NULL)                         \
+	X(kernel_build, NULL)                   \
+	X(machine, NULL)                        \
+	X(scheduler, NULL)                      \
+	X(sched_features, " ")                  \
+	X(slice_ns, NULL)                       \
+	X(preemption, NULL)                     \
+	X(hz, NULL)                             \
+	X(cpu, NULL)                            \
+	X(topology, NULL)                       \
+	X(allowed_cpus, NULL)                   \
+	X(governor, NULL)                       \
+	X(energy_preference, NULL)              \
+	X(turbo, NULL)                          \
+	X(idle_driver, NULL)                    \
+	X(idle_governor, NULL)                  \
+	X(disabled_idle_states, ITEM_SEPARATOR) \
+	X(clocksource, NULL)                    \
+	X(kernel_command_line, " ")             \
+	X(mitigations, ITEM_SEPARATOR)          \
 	X(libc, NULL)
 
 /* What the recorder was told, or chose. */
@@ -54,7 +61,7 @@ char *condition_change(const char *name, const char *before, const char *after);
 /* As chrt calls it, or "?". */
 const char *policy_name(unsigned int number);
 
-/* Fails unless @text can follow --better. */
-int check_better(const char *text);
+/* Returns "higher" or "lower"; or NULL, with the error set. */
+const char *parse_better(const char *text);
 
 #endif /* SCHEDFLOW_RECORDING_CONDITIONS_H */

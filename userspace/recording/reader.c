@@ -405,3 +405,9 @@ __u64 recording_lost_events(const struct recording *recording)
 		return recording->tally.dropped;
 	return growth(emitted, received);
 }
+
+__u64 recording_unnamed_files(const struct recording *recording)
+{
+	return strtoull(pairs_get(&recording->info, "unnamed_files", "0"), NULL,
+			10);
+}

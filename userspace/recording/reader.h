@@ -65,4 +65,7 @@ static inline bool recording_has_stacks(const struct recording *recording)
 /* Exact if the session had stopped; otherwise the least that is certain. */
 __u64 recording_lost_events(const struct recording *recording);
 
+/* Those whose frames the recorder could not name. */
+__u64 recording_unnamed_files(const struct recording *recording);
+
 #endif /* SCHEDFLOW_RECORDING_READER_H */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -117,6 +118,35 @@ bool flow_has_backlog(const struct flow *flow, const struct backlog *backlog)
 	return false;
 }
 
+bool flow_is_housekeeping(const struct flow *flow)
+{
+	/* An origin takes no time. */
+	size_t first = flow->stats->kind != SF_FLOW_LOOP && flow->nr_hops > 1;
+
+	for (size_t i = first; i < flow->nr_hops; i++)
+		if (!flow->hops[i].role->is_housekeeping)
+			return false;
+	return true;
+}
+
+const struct flow *snapshot_top_flow(const struct snapshot *snapshot)
+{
+	for (size_t i = 0; i < snapshot->nr_flows; i++)
+		if (!flow_is_housekeeping(&snapshot->flows[i]))
+			return &snapshot->flows[i];
+	return NULL;
+}
+
+/* A recording's own word is not enough: the first module took two for harmless. */
+bool counter_is_loss(const struct counter *counter)
+{
+	static const bool is_loss[] = { SF_COUNTERS(SF_AS_IS_LOSS) };
+	const struct sf_counter_record *stats = counter->stats;
+
+	return stats->is_loss ||
+	       (stats->id < SF_NR_COUNTERS && is_loss[stats->id]);
+}
+
 __u64 role_waited_ns(const struct role *role)
 {
 	__u64 ns = 0;
@@ -124,6 +154,36 @@ __u64 role_waited_ns(const struct role *role)
 	for (int wait = 0; wait < SF_NR_WAITS; wait++)
 		ns += role->blame[wait].total_ns;
 	return ns;
+}
+
+static bool is_housekeeping(const struct sf_name_record *record)
+{
+	/* For a recording whose names have no flags. */
+	static const char *const kernel_threads[] = {
+		"rcu_@(preempt|sched|tasks|exp)*",
+		"rcu[bco]?([gp])/*",
+		"@(ksoftirqd|ktimers|kworker|migration|cpuhp|irq_work|jbd2)/*",
+		"@(kcompactd|kswapd|khugepaged|khungtaskd|kthreadd|kauditd|watchdogd)*",
+	};
+
+	if (!fnmatch("schedflow?(\\[*\\])", record->name, FNM_EXTMATCH))
+		return true;
+	if (record->flags)
+		return !(record->flags & SF_NAME_OF_USER);
+	for (size_t i = 0; i < ARRAY_SIZE(kernel_threads); i++)
+		if (!fnmatch(kernel_threads[i], record->name, FNM_EXTMATCH))
+			return true;
+	return false;
+}
+
+/* Whoever traces nothing else means those very tasks. */
+static void spare_sole_targets(struct snapshot *snapshot)
+{
+	for (size_t i = 0; i < snapshot->nr_traced; i++)
+		if (!snapshot->traced[i].role->is_housekeeping)
+			return;
+	for (size_t i = 0; i < snapshot->nr_roles; i++)
+		snapshot->roles[i].is_housekeeping = false;
 }
 
 /* A pass of its own, so that the roles no longer move once rows use them. */
@@ -142,6 +202,7 @@ static int parse_names(struct snapshot *snapshot)
 		role = ARRAY_PUSH(snapshot->roles, snapshot->nr_roles);
 		role->id = name->role;
 		role->name = text_escape(name->name);
+		role->is_housekeeping = is_housekeeping(name);
 		for (int id = 0; id < NR_ROLE_HISTS; id++)
 			role->hists[id] = &empty_hist;
 	}
@@ -402,6 +463,7 @@ int snapshot_parse(struct snapshot *snapshot)
 		    (flow->count[TAIL] && flow->nr_tail_hops != flow->nr_hops))
 			return fail("a flow lacks some of its hops");
 	}
+	spare_sole_targets(snapshot);
 	return 0;
 }
 

@@ -31,6 +31,7 @@ struct blame {
 struct role {
 	__u32 id;
 	char *name;
+	bool is_housekeeping; /* the kernel's, or the recorder's */
 	const struct sf_role_record *stats; /* NULL unless it was traced */
 	const struct sf_hist_record *hists[NR_ROLE_HISTS]; /* may be empty */
 	const struct sf_traits *traits; /* NULL until one of its tasks ends */
@@ -142,6 +143,14 @@ struct blame flow_blame(const struct flow *flow, size_t hop, enum sf_wait wait,
 			enum flow_part part);
 
 bool flow_has_backlog(const struct flow *flow, const struct backlog *backlog);
+
+/* Whether all of its time is that of such roles. */
+bool flow_is_housekeeping(const struct flow *flow);
+
+/* The first in rank that is not; or NULL. */
+const struct flow *snapshot_top_flow(const struct snapshot *snapshot);
+
+bool counter_is_loss(const struct counter *counter);
 
 /* What the role's culprits add up to. */
 __u64 role_waited_ns(const struct role *role);

@@ -2,12 +2,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "recording/records.h"
 #include "recording/writer.h"
 #include "util/file.h"
 #include "util/message.h"
+
+#define PIECE (16 << 10)
 
 int writer_open(struct writer *writer, const char *path, bool overwrite)
 {
@@ -17,7 +20,7 @@ int writer_open(struct writer *writer, const char *path, bool overwrite)
 	};
 
 	*writer = (struct writer){ .path = path };
-	writer->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+	writer->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	writer->created = writer->fd >= 0;
 	if (!writer->created && errno == EEXIST) {
 		if (!overwrite)
@@ -99,11 +102,41 @@ static int write_failed(const struct writer *writer)
 			    "");
 }
 
+/* It holds command lines. One that is overwritten may have been public. */
+static void keep_private(const struct writer *writer)
+{
+	struct stat status;
+
+	if (fstat(writer->fd, &status) || !S_ISREG(status.st_mode))
+		return;
+	if (status.st_mode & 077 && fchmod(writer->fd, 0600))
+		message("warning: others can read %s, since its mode cannot be set: %m",
+			writer->path);
+	if (give_to_user(writer->fd))
+		message("warning: %s stays root's, since its owner cannot be set: %m",
+			writer->path);
+}
+
+/* Under lazy preemption, a task that wakes would wait for all of one long write. */
+static int write_pending(const struct writer *writer)
+{
+	const struct buffer *pending = &writer->pending;
+
+	for (size_t at = 0, size; at < pending->size; at += size) {
+		size = pending->size - at < PIECE ? pending->size - at : PIECE;
+		if (write_all(writer->fd, pending->data + at, size))
+			return -1;
+	}
+	return 0;
+}
+
 int writer_flush(struct writer *writer)
 {
+	if (!writer->size)
+		keep_private(writer);
 	if (!writer->size && trim(writer))
 		return write_failed(writer);
-	if (write_all(writer->fd, writer->pending.data, writer->pending.size)) {
+	if (write_pending(writer)) {
 		write_failed(writer);
 		trim(writer);
 		return -1;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The performance counters of the text report, cold beside warm. */
+#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,7 +15,7 @@
 #define FIXED_COLUMNS 4
 #define ROOM_FOR_VALUES 52 /* columns of the terminal */
 #define LEAST_VALUE_WIDTH 9
-#define SAMPLE_PERIOD 50021 /* a prime, so that it beats with no loop */
+#define SAMPLES_PER_SECOND 1000
 
 /* A table shows some metrics, or else some events. */
 struct page {
@@ -191,6 +192,21 @@ static void print_losses(const struct counted_cores *cores, size_t nr_roles)
 	table_finish(&table);
 }
 
+/* Of an event that was not counted, perf finds the period by itself. */
+static void print_period(const struct counted_cores *cores, const char *event)
+{
+	const struct sf_count_sums *sums = &cores->whole.all;
+	long index = lines_find(&cores->events, event);
+	double period;
+
+	if (index < 0 || !sums->ns)
+		return;
+	period = (double)sums->values[index] / (double)sums->ns * NS_PER_S /
+		 SAMPLES_PER_SECOND;
+	/* An odd one beats with fewer loops. */
+	printf("--sample-period %u ", (unsigned int)fmin(period, INT_MAX) | 1);
+}
+
 static void print_bottleneck(const struct view *view,
 			     const struct counted_cores *cores)
 {
@@ -215,9 +231,10 @@ static void print_bottleneck(const struct view *view,
 		cores->model->has_precise_events ?
 			"" :
 			", though samples can land some instructions late");
-	printf("    schedflow record -o located.sf --sample %s \\\n      --sample-period %d %s%s\n",
-	       metric->def->locator, SAMPLE_PERIOD, workload ? "-- " : "-a",
-	       workload ?: "");
+	printf("    schedflow record -o located.sf --sample %s \\\n      ",
+	       metric->def->locator);
+	print_period(cores, metric->def->locator);
+	printf("%s%s\n", workload ? "-- " : "-a", workload ?: "");
 	if (!strcmp(metric->def->name, "backend"))
 		puts("  --counters memory tells first whether the back end waits for memory.");
 	lines_free(&events);

@@ -103,7 +103,12 @@ static void print_flow(const struct view *view, const struct flow *flow)
 		      format_share(sf_delay_ns(flow->state_ns[ALL_SAMPLES]),
 				   stats->total_ns)
 			      .text);
-	if (stats->first_edge_count)
+	/* A flow can branch, and a task can change its name on the way. */
+	if (stats->first_edge_count && stats->count > stats->first_edge_count)
+		buffer_printf(&text, "   %.2f flows to a first wakeup",
+			      (double)stats->count /
+				      (double)stats->first_edge_count);
+	else if (stats->first_edge_count)
 		buffer_printf(&text, "   %s of its first edge",
 			      format_share(stats->count,
 					   stats->first_edge_count)

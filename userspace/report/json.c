@@ -334,9 +334,10 @@ static void put_counters(json_object *top, const struct recording *recording)
 		const struct counter *counter = &snapshot->counters[i];
 
 		put(all, counter->name, number(counter->stats->value));
-		if (counter->stats->is_loss)
+		if (counter_is_loss(counter))
 			put(lost, counter->name, number(counter->stats->value));
 	}
+	put(lost, "unnamed_files", number(recording_unnamed_files(recording)));
 	put(lost, "live_events", number(recording_lost_events(recording)));
 }
 

@@ -1,12 +1,58 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
+#include <string.h>
 
+#include "recording/metrics.h"
 #include "report/notes.h"
 #include "report/phrases.h"
 #include "util/text.h"
 #include "util/units.h"
 
 #define COMMAND_WIDTH 64
+#define VERB_LENGTH 6
+
+/* Returns the length of the option's name, if @text begins to tell how to set it. */
+static size_t find_advice(const char *text, const char **option)
+{
+	static const char *const names[] = { "culprit_min", "max_tasks",
+					     "memory",	    "profile",
+					     "stack_rate",  "table_wait" };
+
+	if (strncmp(text, "raise ", VERB_LENGTH) != 0 &&
+	    strncmp(text, "lower ", VERB_LENGTH) != 0)
+		return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		*option = names[i];
+		if (!strncmp(text + VERB_LENGTH, *option, strlen(*option)))
+			return strlen(*option);
+	}
+	return 0;
+}
+
+char *cure_with_flags(const char *text, const struct pairs *options)
+{
+	struct buffer cure = {};
+
+	buffer_extend(&cure, 0);
+	while (*text) {
+		const char *option, *value;
+		size_t length = find_advice(text, &option);
+
+		if (!length) {
+			buffer_append(&cure, text++, 1);
+			continue;
+		}
+		buffer_printf(&cure, "%.*s--", VERB_LENGTH, text);
+		for (size_t i = 0; i < length; i++)
+			buffer_append(&cure,
+				      option[i] == '_' ? "-" : &option[i], 1);
+		value = pairs_get(options, option, NULL);
+		if (value)
+			buffer_printf(&cure, " from %s", value);
+		text += VERB_LENGTH + length;
+	}
+	return cure.data;
+}
 
 void note_module_losses(struct lines *notes, const struct snapshot *snapshot)
 {
@@ -15,22 +61,32 @@ void note_module_losses(struct lines *notes, const struct snapshot *snapshot)
 	for (size_t i = 0; i < snapshot->nr_counters; i++) {
 		const struct counter *counter = &snapshot->counters[i];
 		__u32 id = counter->stats->id;
+		char *meaning;
 
-		if (counter->stats->is_loss && counter->stats->value)
-			lines_add(
-				notes, "%s: %s %s", counter->name,
-				format_count(counter->stats->value).text,
-				id < SF_NR_COUNTERS ?
-					meanings[id] :
-					"of what a newer schedflow can explain");
+		if (!counter_is_loss(counter) || !counter->stats->value)
+			continue;
+		meaning = cure_with_flags(
+			id < SF_NR_COUNTERS ?
+				meanings[id] :
+				"of what a newer schedflow can explain",
+			&snapshot->options);
+		lines_add(notes, "%s: %s %s", counter->name,
+			  format_count(counter->stats->value).text, meaning);
+		free(meaning);
 	}
 }
 
 void note_all_losses(struct lines *notes, const struct recording *recording)
 {
 	__u64 lost_events = recording_lost_events(recording);
+	__u64 unnamed = recording_unnamed_files(recording);
 
 	note_module_losses(notes, &recording->snapshot);
+	if (unnamed)
+		lines_add(
+			notes,
+			"unnamed_files: %s file%s whose frames show as offsets; record said why",
+			format_count(unnamed).text, plural(unnamed));
 	if (lost_events)
 		lines_add(
 			notes,
@@ -80,14 +136,16 @@ static void note_window(struct lines *notes, const struct recording *recording)
 
 void note_run(struct lines *notes, const struct recording *recording)
 {
-	const char *metric = pairs_get(&recording->info, "metric", NULL);
+	char *metrics = metrics_summary(&recording->info);
 	const char *changed = pairs_get(&recording->info, "changed", NULL);
 	bool is_window = recording_is_window(recording);
 
 	note_command(notes, &recording->info);
-	if (metric)
-		lines_add(notes, "Its own figure%s: %s",
-			  is_window ? ", of the whole run" : "", metric);
+	if (metrics)
+		lines_add(notes, "Its own figure%s%s: %s",
+			  plural(metrics_count(&recording->info)),
+			  is_window ? ", of the whole run" : "", metrics);
+	free(metrics);
 	if (changed)
 		lines_add(notes,
 			  "Warning: the conditions changed during the run: %s",
@@ -149,7 +207,7 @@ void note_finding(struct lines *notes, const struct snapshot *snapshot)
 	char *reason = why_no_path_dominates(snapshot);
 
 	if (!reason) {
-		note_top_flow(notes, snapshot->flows);
+		note_top_flow(notes, snapshot_top_flow(snapshot));
 	} else if (snapshot->nr_traced) {
 		note_top_role(notes, snapshot->traced->role);
 		lines_add(notes, "No path dominates: %s.", reason);

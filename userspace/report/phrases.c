@@ -38,6 +38,21 @@ void phrase_name(struct buffer *text, const char *name)
 	free(brief);
 }
 
+void phrase_step(struct buffer *text, size_t place, const char *name)
+{
+	buffer_printf(text, "%s", place ? " > " : "");
+	for (; *name; name++)
+		buffer_printf(text, *name == '>' ? "\\x%x" : "%c", *name);
+}
+
+void phrase_brief_step(struct buffer *text, size_t place, const char *name)
+{
+	char *brief = text_elide(name, MAX_NAME_WIDTH);
+
+	phrase_step(text, place, brief);
+	free(brief);
+}
+
 void phrase_state(struct buffer *text, enum sf_state state)
 {
 	buffer_printf(text, "%s", phrases[state].alone);
@@ -56,10 +71,8 @@ void phrase_culprit(struct buffer *text, enum sf_state state, __u32 id,
 
 void phrase_path(struct buffer *text, const struct flow *flow)
 {
-	for (size_t i = 0; i < flow->nr_hops; i++) {
-		buffer_printf(text, "%s", i ? " > " : "");
-		phrase_name(text, flow->hops[i].role->name);
-	}
+	for (size_t i = 0; i < flow->nr_hops; i++)
+		phrase_brief_step(text, i, flow->hops[i].role->name);
 }
 
 static void describe_culprit(struct buffer *text, enum sf_state state,
@@ -112,10 +125,8 @@ void phrase_delay(struct buffer *text, const struct role *role)
 
 void phrase_sample_path(struct buffer *text, const struct sample *sample)
 {
-	for (__u32 i = 0; i < sample->stats->nr_hops; i++) {
-		buffer_printf(text, "%s", i ? " > " : "");
-		phrase_name(text, sample->roles[i]->name);
-	}
+	for (__u32 i = 0; i < sample->stats->nr_hops; i++)
+		phrase_brief_step(text, i, sample->roles[i]->name);
 }
 
 void phrase_sample(struct buffer *text, const struct sample *sample)
@@ -192,11 +203,12 @@ static bool only_repeats_one_role(const struct flow *flow)
 
 char *why_no_path_dominates(const struct snapshot *snapshot)
 {
-	const struct flow *top = snapshot->flows;
+	const struct flow *top = snapshot_top_flow(snapshot);
 	__u64 count, first_edge_count;
 
-	if (!snapshot->nr_flows)
-		return xstrdup("no flow finished");
+	if (!top)
+		return xstrdup(snapshot->nr_flows ? "all are housekeeping" :
+						    "no flow finished");
 	count = top->stats->count;
 	first_edge_count = top->stats->first_edge_count;
 	if (top->nr_hops == 1 && top->hops[0].role->id == SF_ROLE_OTHER)

@@ -15,6 +15,10 @@ void phrase_state(struct buffer *text, enum sf_state state);
 void phrase_culprit(struct buffer *text, enum sf_state state, __u32 id,
 		    const char *name);
 
+/* Appends the role at @place of a path, so that no name passes for two. */
+void phrase_step(struct buffer *text, size_t place, const char *name);
+void phrase_brief_step(struct buffer *text, size_t place, const char *name);
+
 /* Appends "a > b > c". */
 void phrase_path(struct buffer *text, const struct flow *flow);
 void phrase_sample_path(struct buffer *text, const struct sample *sample);

@@ -26,12 +26,15 @@ static inline void spread_add(struct spread *spread,
 			sf_entry_count(hist->entries[i]);
 }
 
+/* Of all roles but housekeeping. */
 static inline void spread_add_wakeups(struct spread *spread,
 				      const struct snapshot *snapshot)
 {
 	for (size_t i = 0; i < snapshot->nr_traced; i++)
-		spread_add(spread,
-			   snapshot->traced[i].role->hists[SF_HIST_WAKEUP]);
+		if (!snapshot->traced[i].role->is_housekeeping)
+			spread_add(
+				spread,
+				snapshot->traced[i].role->hists[SF_HIST_WAKEUP]);
 }
 
 /* Returns @spread as a record, which lies in @packed. */

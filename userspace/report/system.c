@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the whole system did during the run, and whether that was the limit. */
 #include "report/notes.h"
+#include "report/phrases.h"
 #include "util/units.h"
 
 /* Of the run, under which all waits together cannot be what made it long. */
@@ -74,12 +75,65 @@ static const char *other_suspect(const struct recording *recording,
 	return "The time went to sleeping.";
 }
 
+static __u64 delay_of(const struct sf_worst_record *sample)
+{
+	__u64 ns = 0;
+
+	for (__u32 i = 0; i < sample->nr_hops; i++)
+		ns += sf_delay_ns(sample->hops[i].state_ns);
+	return ns;
+}
+
+/* A benchmark of latency hardly runs, and its figure is a mean, a tail or a maximum. */
+static bool tell_of_latency(struct buffer *text,
+			    const struct snapshot *snapshot)
+{
+	const struct decisions *decisions = &snapshot->decisions;
+
+	for (size_t i = 0; i < decisions->nr_worst; i++) {
+		const struct sample *sample = &decisions->worst[i];
+		const struct sf_worst_record *stats = sample->stats;
+
+		if (stats->path_count < SF_MIN_SAMPLES ||
+		    sample->roles[stats->nr_hops - 1]->is_housekeeping ||
+		    delay_of(stats) <= stats->total_ns / 2)
+			continue;
+		buffer_printf(
+			text, "%s of a slow flow of %s, in ",
+			format_share(delay_of(stats), stats->total_ns).text,
+			format_time(stats->total_ns).text);
+		phrase_sample_path(text, sample);
+		return true;
+	}
+	for (size_t i = 0; i < snapshot->nr_flows; i++) {
+		const struct flow *flow = &snapshot->flows[i];
+
+		for (int part = ALL_SAMPLES; part <= TAIL; part++) {
+			__u64 delay_ns = sf_delay_ns(flow->state_ns[part]);
+
+			if (flow->stats->count < SF_MIN_SAMPLES ||
+			    flow_is_housekeeping(flow) ||
+			    delay_ns <= flow->total_ns[part] / 2)
+				continue;
+			buffer_printf(text, "%s of %s",
+				      format_share(delay_ns,
+						   flow->total_ns[part])
+					      .text,
+				      part == TAIL ? "the slowest 1% of " : "");
+			phrase_path(text, flow);
+			return true;
+		}
+	}
+	return false;
+}
+
 static void note_bottleneck(struct lines *notes,
 			    const struct recording *recording)
 {
 	const struct snapshot *snapshot = &recording->snapshot;
 	__u64 elapsed_ns = snapshot_elapsed_ns(snapshot);
 	__u64 waited_ns = 0, run_ns = 0;
+	struct buffer latency = {};
 
 	for (size_t i = 0; i < snapshot->nr_traced; i++) {
 		const __u64 *state_ns =
@@ -91,11 +145,19 @@ static void note_bottleneck(struct lines *notes,
 	if (!run_ns || snapshot_counter(snapshot, SF_COUNT_UNTRACKED) ||
 	    waited_ns >= elapsed_ns / 100 * NEGLIGIBLE_PERCENT)
 		return;
-	lines_add(
-		notes,
-		"The CPU scheduler is not the bottleneck: all waits for a CPU add up to %s of the run, though they can matter to a short flow. %s",
-		format_share(waited_ns, elapsed_ns).text,
-		other_suspect(recording, run_ns));
+	if (tell_of_latency(&latency, snapshot))
+		lines_add(
+			notes,
+			"All waits for a CPU add up to only %s of the run. %s But they set the latency: they are %s.",
+			format_share(waited_ns, elapsed_ns).text,
+			other_suspect(recording, run_ns), latency.data);
+	else
+		lines_add(
+			notes,
+			"The CPU scheduler is not the bottleneck: all waits for a CPU add up to %s of the run, and are not the most of any common flow. %s",
+			format_share(waited_ns, elapsed_ns).text,
+			other_suspect(recording, run_ns));
+	buffer_free(&latency);
 }
 
 void note_system(struct lines *notes, const struct recording *recording)

@@ -375,13 +375,12 @@ static void show_flow(struct sheet *sheet, const struct snapshot *snapshot,
 	struct buffer title = {};
 
 	start(sheet, columns, 0);
-	buffer_printf(&title, "Flow");
+	buffer_printf(&title, "Flow ");
 	for (size_t i = 0; i < subject->nr_ids; i++) {
 		const struct role *role =
 			snapshot_role(snapshot, subject->ids[i]);
 
-		buffer_printf(&title, "%s%s", i ? " > " : " ",
-			      role ? role->name : "?");
+		phrase_step(&title, i, role ? role->name : "?");
 	}
 	buffer_printf(&title, " (%s)", flow_kind_names[subject->kind]);
 	sheet->title = title.data;

@@ -4,6 +4,7 @@
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -89,6 +90,20 @@ int write_file(const char *path, const char *text)
 bool file_exists(const char *path)
 {
 	return !access(path, F_OK);
+}
+
+int give_to_user(int fd)
+{
+	const char *user = getenv("SUDO_UID"), *group = getenv("SUDO_GID");
+	struct stat status;
+	uid_t uid;
+
+	if (geteuid() || !user || !group)
+		return 0;
+	uid = strtoul(user, NULL, 10);
+	if (!fstat(fd, &status) && status.st_uid == uid)
+		return 0;
+	return fchown(fd, uid, strtoul(group, NULL, 10));
 }
 
 static int spawn_tool(const char *const argv[], int output_fd, pid_t *pid)

@@ -22,6 +22,9 @@ int write_file(const char *path, const char *text);
 int write_all(int fd, const void *data, size_t size);
 bool file_exists(const char *path);
 
+/* Under sudo, gives what is open at @fd to the user who ran that. */
+int give_to_user(int fd);
+
 /*
  * Runs a tool from PATH or /sbin, and collects its stdout and stderr without
  * the last newline. Returns 0 if it succeeded, 1 if not, -1 if it did not run.

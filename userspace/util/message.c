@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,6 +43,13 @@ void message(const char *format, ...)
 	safe = text_escape(text);
 	fprintf(stderr, "schedflow: %s\n", safe);
 	free(safe);
+}
+
+bool stderr_has_room(void)
+{
+	struct pollfd out = { .fd = fileno(stderr), .events = POLLOUT };
+
+	return poll(&out, 1, 0) > 0;
 }
 
 int usage_error(const char *command)

@@ -8,6 +8,7 @@
 #define SCHEDFLOW_UTIL_MESSAGE_H
 
 #include <getopt.h>
+#include <stdbool.h>
 
 #include "util/memory.h"
 
@@ -22,6 +23,9 @@ const char *last_error(void);
 
 /* Prints a line to stderr, escaped, so arguments may be untrusted. */
 void message(const char *format, ...) PRINTF_LIKE(1);
+
+/* Whether message() would get through, rather than wait for a reader. */
+bool stderr_has_room(void);
 
 /* Prints last_error() and where to find help. Returns the exit status. */
 int usage_error(const char *command);

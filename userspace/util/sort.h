@@ -33,7 +33,9 @@ static inline void array_sort(void *array, size_t count, size_t element_size,
 static inline void *array_find(const void *array, size_t count,
 			       size_t element_size, __u64 key)
 {
-	return count ? bsearch(&key, array, count, element_size, compare_keys) :
+	/* From glibc 2.43 on, the result is as const as the array. */
+	return count ? (void *)bsearch(&key, array, count, element_size,
+				       compare_keys) :
 		       NULL;
 }
 

@@ -18,7 +18,7 @@ int parse_count(const char *option, const char *text, __u64 *count);
 
 /* Returned by value, so that format_time(ns).text can be an argument. */
 struct figure {
-	char text[32];
+	char text[48];
 };
 
 struct figure format_time(__u64 ns);

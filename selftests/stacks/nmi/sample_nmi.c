@@ -22,6 +22,10 @@ module_param(handled, uint, 0444);
 static unsigned int in_user;
 module_param(in_user, uint, 0444);
 
+/* If set, events pass for precise ones that happened there, or in msleep(). */
+static unsigned long user_pc;
+module_param(user_pc, ulong, 0644);
+
 static int note_event(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	struct perf_event *event = (void *)regs_return_value(regs);
@@ -36,6 +40,19 @@ static struct kretprobe creation = {
 	.handler = note_event,
 };
 
+/* PEBS hands over a copy of the registers, with the event's own address. */
+static void overflow_precisely(struct perf_event *event,
+			       struct perf_sample_data *data,
+			       const struct pt_regs *regs)
+{
+	struct pt_regs precise = *regs;
+
+	precise.ip = user_mode(&precise) ? user_pc : (unsigned long)msleep + 1;
+	event->attr.precise_ip = 2;
+	event->overflow_handler(event, data, &precise);
+	event->attr.precise_ip = 0;
+}
+
 static int on_nmi(unsigned int type, struct pt_regs *regs)
 {
 	struct perf_event *event = this_cpu_read(last_event);
@@ -44,7 +61,10 @@ static int on_nmi(unsigned int type, struct pt_regs *regs)
 	if (!this_cpu_read(nmi_is_ours))
 		return NMI_DONE;
 	perf_sample_data_init(&data, 0, event->hw.last_period);
-	event->overflow_handler(event, &data, regs);
+	if (user_pc)
+		overflow_precisely(event, &data, regs);
+	else
+		event->overflow_handler(event, &data, regs);
 	handled++;
 	in_user += user_mode(regs);
 	this_cpu_write(nmi_is_ours, false);

@@ -9,16 +9,6 @@
 
 const CHANGES = ["better", "worse", "higher", "lower"];
 
-function sideNames({ before, after })
-{
-	const scheduler = side => side.conditions.scheduler;
-	const candidates = [[before.label, after.label], [scheduler(before), scheduler(after)],
-		[before.conditions.kernel, after.conditions.kernel]];
-
-	return (candidates.find(([a, b]) => a && b && a !== b) || ["before", "after"])
-		.map(name => elide(name, 30));
-}
-
 /* The largest causes of a figure's change, and the rest, so that they add up. */
 function causeTable(figure)
 {
@@ -48,11 +38,22 @@ function hasChanged(figure)
 	return CHANGES.includes(figure.outcome);
 }
 
+/* With one run on a side, any difference may be a real one. */
+function needsCauses(figure)
+{
+	return hasChanged(figure) || figure.outcome === "untested";
+}
+
+function inUnit(format, value, { unit, factor, suffix })
+{
+	return format(value * (factor || 1), unit) + (suffix ? ` ${suffix}` : "");
+}
+
 class ComparisonPage {
 	constructor(data)
 	{
 		Object.assign(this, data);
-		this.names = sideNames(data.comparison);
+		this.names = [data.comparison.before.name, data.comparison.after.name];
 	}
 
 	measuresOf(row)
@@ -64,10 +65,11 @@ class ComparisonPage {
 	figureTable(row)
 	{
 		const value = (title, key, format) => ({
-			title, text: ({ name, unit }) => format(row[name][key], unit),
+			title, text: measure => inUnit(format, row[measure.name][key], measure),
 		});
-		const interval = ({ name, unit }) => row[name].low === null ? "-" :
-			`${formatDelta(row[name].low, unit)} to ${formatDelta(row[name].high, unit)}`;
+		const interval = measure => row[measure.name].low === null ? "-" :
+			["low", "high"].map(end => inUnit(formatDelta, row[measure.name][end], measure))
+				.join(" to ");
 
 		return table("rows figures", [
 			{ title: "", class: "name", text: measure => measure.title +
@@ -86,7 +88,7 @@ class ComparisonPage {
 	{
 		return this.measuresOf(row)
 			.filter(({ name }) => row[name].causes && row[name] !== except &&
-				(hasChanged(row[name]) || !this.comparison.conclusive))
+				needsCauses(row[name]))
 			.map(({ name, title }) => [html("h3", {}, `Why the ${title} changed`),
 				causeTable(row[name])]);
 	}
@@ -109,18 +111,19 @@ class ComparisonPage {
 	finding()
 	{
 		const { comparison, names } = this, [title, lead] = this.leadingFigure();
-		const { changed } = comparison;
+		const { changed, summary: [verdict, ...sentences] } = comparison;
 
 		return html("section", { id: "finding" },
 			faint(`${plural(comparison.before.runs, "run")} of ${names[0]} against ` +
 				`${comparison.after.runs} of ${names[1]} \u00b7 ` + (changed.length ?
 				`Changed: ${changed.join("; ")}` : "No recorded condition changed")),
-			html("h1", {}, this.verdict),
+			html("h1", {}, verdict),
+			sentences.map(sentence => html("p", {}, sentence)),
 			lead && [html("p", { class: "lead" },
 				`${title} went from ${formatTime(lead.before)} to ` +
 				`${formatTime(lead.after)}: ${formatDelta(lead.delta, "time")}, ` +
 				`${lead.outcome}.`),
-			(hasChanged(lead) || !comparison.conclusive) && causeTable(lead)],
+			needsCauses(lead) && causeTable(lead)],
 			comparison.basis_reason &&
 				faint(`${comparison.basis_reason}. Edges and roles are compared instead.`),
 			comparison.warnings.map(warning));

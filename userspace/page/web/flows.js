@@ -106,8 +106,9 @@ function flowCard(flow, isOpen)
 		`median ${formatPercentile(flow.histogram, 50)}`,
 		flow.count >= 100 && `p99 ${formatPercentile(flow.histogram, 99)}`,
 		`${formatShare(flow.delay_ns, flow.total_ns)} scheduler delay`,
-		flow.first_edge_count &&
-			`${formatShare(flow.count, flow.first_edge_count)} of its first edge`,
+		flow.first_edge_count && (flow.count > flow.first_edge_count ?
+			`${(flow.count / flow.first_edge_count).toFixed(2)} flows to a first wakeup` :
+			`${formatShare(flow.count, flow.first_edge_count)} of its first edge`),
 	];
 
 	return card([html("b", {}, formatPath(flow.path)),

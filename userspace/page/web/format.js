@@ -89,7 +89,7 @@ function formatDelta(delta, unit)
 
 function formatPath(path)
 {
-	return path.join(" > ");
+	return path.map(name => name.replaceAll(">", "\\x3e")).join(" > ");
 }
 
 function plural(count, noun)

@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include "kernel/system.h"
+#include "record/aside.h"
+#include "util/clock.h"
+#include "util/memory.h"
+
+/* A thread starves if it gets under a quarter of such a period. */
+#define PERIOD_NS (20 * NS_PER_MS)
+
+struct aside {
+	pid_t tid;
+	clockid_t clock; /* of its CPU time */
+	int policy;
+	struct sched_param priority;
+	int timer;
+	pthread_t guard;
+	atomic_ullong used_ns; /* at the last look */
+	atomic_bool is_closing;
+};
+
+static void set_timer(const struct aside *aside, long ns)
+{
+	const struct itimerspec period = { { 0, ns }, { 0, ns } };
+
+	timerfd_settime(aside->timer, 0, &period, NULL);
+}
+
+static void *guard(void *argument)
+{
+	struct aside *aside = argument;
+	__u64 periods;
+
+	while (read(aside->timer, &periods, sizeof(periods)) > 0 &&
+	       !aside->is_closing) {
+		__u64 used_ns = clock_ns(aside->clock);
+
+		if (used_ns - atomic_exchange(&aside->used_ns, used_ns) <
+		    PERIOD_NS / 4)
+			sched_setscheduler(aside->tid, aside->policy,
+					   &aside->priority);
+	}
+	return NULL;
+}
+
+struct aside *aside_open(void)
+{
+	struct aside *aside;
+
+	if (!system_may_raise_priority())
+		return NULL;
+	aside = must_have(calloc(1, sizeof(*aside)));
+	aside->tid = gettid();
+	aside->policy = sched_getscheduler(0);
+	sched_getparam(0, &aside->priority);
+	pthread_getcpuclockid(pthread_self(), &aside->clock);
+	aside->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+	if (aside->timer >= 0) {
+		if (!pthread_create(&aside->guard, NULL, guard, aside))
+			return aside;
+		close(aside->timer);
+	}
+	free(aside);
+	return NULL;
+}
+
+void aside_close(struct aside *aside)
+{
+	if (!aside)
+		return;
+	aside->is_closing = true;
+	set_timer(aside, NS_PER_MS);
+	pthread_join(aside->guard, NULL);
+	close(aside->timer);
+	free(aside);
+}
+
+void aside_begin(struct aside *aside)
+{
+	if (!aside)
+		return;
+	aside->used_ns = clock_ns(aside->clock);
+	set_timer(aside, PERIOD_NS);
+	sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){});
+}
+
+void aside_end(struct aside *aside)
+{
+	if (!aside)
+		return;
+	sched_setscheduler(0, aside->policy, &aside->priority);
+	set_timer(aside, 0);
+}
