@@ -379,25 +379,6 @@ int sf_option_set(struct sf_options *options, enum sf_option_id id, char *value,
 		       option->name, value, option->expected);
 }
 
-/* As sf_option_set(), but a list keeps the items that it has. */
-int sf_option_extend(struct sf_options *options, enum sf_option_id id,
-		     char *value, struct sf_error *error)
-{
-	char *both;
-	int err;
-
-	if (id != SF_OPTION_PIDS && id != SF_OPTION_ROLES)
-		return sf_option_set(options, id, value, error);
-	both = kmalloc(SF_VALUE_SIZE + strlen(value) + 1, GFP_KERNEL);
-	if (!both)
-		return sf_no_memory(error);
-	sf_option_show(options, id, both);
-	sprintf(both + strlen(both), "\n%s", value);
-	err = sf_option_set(options, id, both, error);
-	kfree(both);
-	return err;
-}
-
 /* Takes NAME=VALUE, and changes it in place. */
 int sf_option_assign(struct sf_options *options, char *assignment,
 		     struct sf_error *error)

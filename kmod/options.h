@@ -76,8 +76,6 @@ void sf_options_init(struct sf_options *options);
 const char *sf_option_name(enum sf_option_id id);
 int sf_option_set(struct sf_options *options, enum sf_option_id id, char *value,
 		  struct sf_error *error);
-int sf_option_extend(struct sf_options *options, enum sf_option_id id,
-		     char *value, struct sf_error *error);
 int sf_option_assign(struct sf_options *options, char *assignment,
 		     struct sf_error *error);
 void sf_option_show(const struct sf_options *options, enum sf_option_id id,

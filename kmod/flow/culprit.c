@@ -159,6 +159,6 @@ void sf_charge_wait(struct sf_cpu *cpu, const struct sf_task *task, u32 victim,
 
 	while ((ns = next_part(&walk, &role))) {
 		charge(cpu, victim, role, wait, ns);
-		sf_add_note(task->flow, wait, role, ns);
+		sf_add_note(cpu, task->flow, wait, role, ns);
 	}
 }

@@ -155,8 +155,10 @@ void sf_flow_sleep(struct sf_cpu *cpu, struct sf_task *task,
 		   struct sf_task *next, u64 now);
 
 /* sample.c */
-void sf_push_note(struct sf_flow *flow, u32 kind, u32 value, u64 ns);
-void sf_add_note(struct sf_flow *flow, u32 kind, u32 value, u64 ns);
+void sf_push_note(const struct sf_cpu *cpu, struct sf_flow *flow, u32 kind,
+		  u32 value, u64 ns);
+void sf_add_note(const struct sf_cpu *cpu, struct sf_flow *flow, u32 kind,
+		 u32 value, u64 ns);
 void sf_add_rare_time(struct sf_flow *flow, enum sf_state state, u64 ns);
 void sf_sample(struct sf_cpu *cpu, enum sf_flow_kind kind,
 	       const struct sf_flow *flow, u32 first, u32 nr_hops, u64 now);

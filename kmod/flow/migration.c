@@ -37,12 +37,13 @@ static void note_move(struct sf_cpu *cpu, struct sf_flow *flow, u32 from,
 {
 	sf_last_hop(flow)->migrated = true;
 	sf_last_hop(flow)->cpu = cpu->id;
-	sf_push_note(flow, SF_NOTE_MOVE, sf_note_pair(distance, reason), ns);
+	sf_push_note(cpu, flow, SF_NOTE_MOVE, sf_note_pair(distance, reason),
+		     ns);
 	if (!cpu->engine->config.decisions)
 		return;
 	if (from < SF_NOTE_HALF && cpu->id < SF_NOTE_HALF)
-		sf_push_note(flow, SF_NOTE_PAIR, sf_note_pair(from, cpu->id),
-			     ns);
+		sf_push_note(cpu, flow, SF_NOTE_PAIR,
+			     sf_note_pair(from, cpu->id), ns);
 	else
 		sf_count(&cpu->agg, SF_COUNT_UNPAIRED);
 }

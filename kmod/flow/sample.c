@@ -2,19 +2,46 @@
 /* Adds a finished flow, or one lap of it, to the rows of its path. */
 #include "flow/engine.h"
 
-/* Notes something of the last hop, of a flow that has one. */
-void sf_push_note(struct sf_flow *flow, u32 kind, u32 value, u64 ns)
+/*
+ * Drops the least culprit of a full flow, and returns whether that was another
+ * than the new note. One that is under culprit_min is no loss, but a short wait.
+ */
+static noinline bool make_room(const struct sf_cpu *cpu, struct sf_flow *flow,
+			       u32 kind, u64 ns)
 {
-	if (flow->nr_notes == SF_MAX_NOTES) {
-		flow->crowded = true;
-		return;
+	u64 least_ns = kind < SF_NR_WAITS ? ns : U64_MAX;
+	u32 i, least = SF_MAX_NOTES;
+
+	for (i = 0; i < SF_MAX_NOTES; i++) {
+		if (sf_note_kind(flow->notes[i]) < SF_NR_WAITS &&
+		    flow->noted_ns[i] < least_ns) {
+			least_ns = flow->noted_ns[i];
+			least = i;
+		}
 	}
+	flow->crowded |= least_ns >= cpu->engine->config.culprit_min;
+	if (least == SF_MAX_NOTES)
+		return false;
+	for (i = least, flow->nr_notes--; i < flow->nr_notes; i++) {
+		flow->notes[i] = flow->notes[i + 1];
+		flow->noted_ns[i] = flow->noted_ns[i + 1];
+	}
+	return true;
+}
+
+/* Notes something of the last hop, of a flow that has one. */
+void sf_push_note(const struct sf_cpu *cpu, struct sf_flow *flow, u32 kind,
+		  u32 value, u64 ns)
+{
+	if (flow->nr_notes == SF_MAX_NOTES && !make_room(cpu, flow, kind, ns))
+		return;
 	flow->notes[flow->nr_notes] = sf_note(flow->nr_hops - 1, kind, value);
 	flow->noted_ns[flow->nr_notes++] = ns;
 }
 
 /* Likewise of any flow, but adds to what the hop has noted before. */
-void sf_add_note(struct sf_flow *flow, u32 kind, u32 value, u64 ns)
+void sf_add_note(const struct sf_cpu *cpu, struct sf_flow *flow, u32 kind,
+		 u32 value, u64 ns)
 {
 	u32 note, i;
 
@@ -28,7 +55,7 @@ void sf_add_note(struct sf_flow *flow, u32 kind, u32 value, u64 ns)
 			return;
 		}
 	}
-	sf_push_note(flow, kind, value, ns);
+	sf_push_note(cpu, flow, kind, value, ns);
 }
 
 void sf_add_rare_time(struct sf_flow *flow, enum sf_state state, u64 ns)

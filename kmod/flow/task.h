@@ -32,7 +32,7 @@ struct sf_flow {
 	union {
 		struct {
 			u16 nr_notes;
-			bool crowded; /* a note found no room */
+			bool crowded; /* a note that matters found no room */
 			bool has_rare; /* else the hops' rare states are stale */
 		};
 		u32 has_extras;

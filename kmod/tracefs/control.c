@@ -211,11 +211,30 @@ static enum sf_option_id option_of(const struct file *file)
 	return (unsigned long)file_inode(file)->i_private;
 }
 
-static bool has_written(const struct file *file)
+/* A shell writes each line by itself, so a further write adds to a list too. */
+static bool adds_to_list(const struct file *file)
 {
 	const struct seq_file *m = file->private_data;
+	enum sf_option_id id = option_of(file);
 
-	return READ_ONCE(m->private);
+	return (id == SF_OPTION_PIDS || id == SF_OPTION_ROLES) &&
+	       (file->f_flags & O_APPEND ||
+		(READ_ONCE(m->private) && file->f_pos));
+}
+
+static int add_to_list(struct client *client, enum sf_option_id id,
+		       const char *items)
+{
+	char list[SF_VALUE_SIZE], *both;
+	int err;
+
+	sf_option_show(options_of(client), id, list);
+	both = kasprintf(GFP_KERNEL, "%s\n%s", list, items);
+	if (!both)
+		return sf_no_memory(&client->error);
+	err = sf_option_set(options_of(client), id, both, &client->error);
+	kfree(both);
+	return err;
 }
 
 static int option_command(struct client *client, struct file *file, char *text)
@@ -224,10 +243,8 @@ static int option_command(struct client *client, struct file *file, char *text)
 		return sf_fail(
 			&client->error, -EBUSY,
 			"options are frozen while a session runs: stop it first");
-	/* A shell writes each line by itself. */
-	if (file->f_flags & O_APPEND || (has_written(file) && file->f_pos))
-		return sf_option_extend(options_of(client), option_of(file),
-					text, &client->error);
+	if (adds_to_list(file))
+		return add_to_list(client, option_of(file), text);
 	return sf_option_set(options_of(client), option_of(file), text,
 			     &client->error);
 }
@@ -239,7 +256,7 @@ static ssize_t option_write(struct file *file, const char __user *buf,
 	struct seq_file *m = file->private_data;
 
 	if (done > 0) {
-		WRITE_ONCE(m->private, m);
+		WRITE_ONCE(m->private, m); /* as a mark that it has written */
 		*pos += done;
 	}
 	return done;

@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 from harness import (Report, Skip, defer, finish, is_tracing, kill, long_test,
-                     run, spawn, start_recorder, test, version_sensitive,
+                     near, run, spawn, start_recorder, test, version_sensitive,
                      wait_for)
 from test_conditions import SCHED, slice_file
 
@@ -171,13 +171,23 @@ def runs_are_added_until_it_is_settled():
             0, "--metric", "took (.*)", *options, "--", "sh", "-c",
             f"echo >>{folder}.n; n=$(wc -l <{folder}.n); b=$(ls b | wc -l);"
             f"echo took $(({figure})) ms", folder=folder).stdout)
-        comparison, = result["comparisons"]
-        return comparison["verdict"], comparison["after"]["runs"]
+        return result["comparisons"][0]
 
-    assert runs("plain", "100 + 50 * b + n % 3") == ("worse", 5)
-    assert runs("noisy", "100 + 20 * b + 11 * (n % 3)") == ("worse", 10)
-    assert runs("capped", "100 + 50 * (n % 3)", "--max-runs", 6) == (
-        "inconclusive", 6)
+    def margin(comparison):
+        figure = comparison["whole"]["metric"]
+        return figure["high"] - figure["delta"]
+
+    results = [runs("plain", "100 + 50 * b + n % 3"),
+               runs("noisy", "100 + 20 * b + 11 * (n % 3)"),
+               runs("capped", "100 + 50 * (n % 3)", "--max-runs", 6)]
+    assert [(each["verdict"], each["after"]["runs"]) for each in results] == [
+        ("worse", 5), ("worse", 10), ("inconclusive", 6)]
+
+    # Three looks share the 4%. With 8 degrees of freedom, t rises from 2.45.
+    once = json.loads(run("schedflow", "compare", *Path("plain/a").glob("*.sf"),
+                          "--vs", *Path("plain/b").glob("*.sf"),
+                          "--json").stdout)
+    near(1000 * margin(results[0]) / margin(once), 1000 * 3.16 / 2.45, "margin")
 
 
 @long_test

@@ -108,7 +108,7 @@ def sixty_four_cpus():
                        stdout=subprocess.DEVNULL) for cpu in range(64)]:
         assert pair.wait() == 0
     report = finish(recorder)
-    check_memory(64 + 2.5 * 60)
+    check_memory(64 + 2.6 * 60)
     check_pipes(report, 200, pairs=64)
     assert report.life("init") == report["elapsed_ns"]
     assert re.search(r"shared_updates +0 ", read("stats")), read("stats")

@@ -61,6 +61,19 @@ def hostile(count=1000):
         snapshot_at(0, []), snapshot_at(2 * SECOND, rows, True), CLOSING])
 
 
+def as_another_run(content):
+    """The same recording, but for the number of its session."""
+    parts, at = [content[:16]], 16
+    while at < len(content):
+        kind, size = struct.unpack_from("=II", content, at)
+        payload = bytearray(content[at + 16:at + 16 + size])
+        if kind == SNAPSHOT_FRAME:
+            payload[16] ^= 0x80
+        parts.append(frame(kind, payload))
+        at += 16 + size
+    return b"".join(parts)
+
+
 def big_rows(scale, roles=2500):
     """Four rows for each role: itself, an edge, a culprit and a flow."""
     def spread(hist_id):

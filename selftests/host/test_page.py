@@ -6,7 +6,7 @@ import json
 import re
 
 from browser import Browser
-from made_up import HOSTILE, hostile, write_hour
+from made_up import HOSTILE, as_another_run, hostile, write_hour
 from test_command import SAMPLES, CommandTest, pipeline, recording
 from test_counters import SKYLAKE, counted
 
@@ -272,7 +272,8 @@ class Report(PageTest):
 class Comparison(PageTest):
     def test_the_verdict_and_its_causes_come_first(self):
         result = self.open("compare", *SIDES)
-        self.assertRegex(browser.first("h1"), "^Verdict: worse")
+        self.assertRegex(browser.first("h1"),
+                         "^fifo is worse than eevdf: workload's mean_ns rose")
         rows = browser.rows("#finding")
         for row, cause in zip(rows[:-1], result["causes"]):
             self.assertEqual(row[2], cause["sentence"])
@@ -308,8 +309,10 @@ class Comparison(PageTest):
         self.assertEqual(browser.first(".flames .current"), "\u25b2 all")
 
     def test_every_control(self):
+        (self.folder / "twin.sf").write_bytes(
+            as_another_run((self.folder / "mixed.sf").read_bytes()))
         for words in (SIDES, [*SIDES, "--since=2s"],
-                      ["mixed.sf", "--vs", "mixed.sf"]):
+                      ["mixed.sf", "--vs", "twin.sf"]):
             self.open("compare", *words)
             self.try_everything()
 

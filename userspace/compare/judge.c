@@ -341,6 +341,17 @@ static struct level *new_level(double alpha, size_t nr_tests)
 	return level;
 }
 
+static bool has_finding(const struct comparison *comparison)
+{
+	const struct row *whole = &comparison->rows.whole;
+
+	for (int measure = 0; measure < NR_TESTED_MEASURES; measure++)
+		if (has_say(comparison, whole, measure) &&
+		    has_changed(change_of(comparison, whole, measure, NULL)))
+			return true;
+	return false;
+}
+
 static void set_levels(struct comparison *comparison, double error_rate)
 {
 	const struct rows *rows = &comparison->rows;
@@ -363,7 +374,11 @@ static void set_levels(struct comparison *comparison, double error_rate)
 	}
 	comparison->verdict_level =
 		new_level(error_rate * VERDICT_PART, voters);
-	comparison->major_level = new_level(half_of_rest, majors);
+	/* Once there is a finding, what explains it raises no alarm of its own. */
+	comparison->major_level = new_level(has_finding(comparison) ?
+						    error_rate * VERDICT_PART :
+						    half_of_rest,
+					    majors);
 	comparison->minor_level = new_level(half_of_rest, minors);
 	comparison->plain_level = new_level(ERROR_RATE, 1);
 }

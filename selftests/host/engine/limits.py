@@ -142,7 +142,7 @@ class Memory(unittest.TestCase):
                 self.assertLessEqual(result.allocated, result.reported_memory)
                 self.assertLessEqual(result.reported_memory, result.budget)
                 self.assertLessEqual(result.budget,
-                                     (64 + 2.5 * max(cpus - 4, 0)) * 2**20)
+                                     (64 + 2.6 * max(cpus - 4, 0)) * 2**20)
 
     def test_1080M_gives_each_of_512_cpus_its_own_rows(self):
         m = Machine(*[IDLE] * 512)

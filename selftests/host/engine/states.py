@@ -60,8 +60,7 @@ class States(unittest.TestCase):
             for task in state:
                 tally[task][state[task]] += step
         result = m.stop(now, "memory=32M")
-        # Its waits are long, and some flows meet more culprits than they carry.
-        self.assertEqual(result.losses, {"crowded_flows": 50})
+        self.assertEqual(result.losses, {})
         self.assertEqual(set(result.roles), set(state))
         for task, role in result.roles.items():
             self.assertEqual(role.states, tally[task])

@@ -59,11 +59,31 @@ class Tail(unittest.TestCase):
             m.switch(1000 + 3000 * number, f"hog{number}", "runnable")
             m.switch(3000 + 3000 * number, "a", "runnable")
         m.switch(200_000, IDLE)
-        result = m.stop(200_000, "culprit_min=1us", "group=name")
+        result = m.stop(200_000, "culprit_min=1us", "group=name", "memory=32M")
         culprits = result.flows["end timer>a"].culprits
         self.assertEqual(culprits[1, "preempt", "hog47"], 2000)
         self.assertEqual(culprits[1, "preempt", "(other)"], 8 * 2000)
         self.assertEqual(result.losses, {"crowded_flows": 1})
+
+    def test_brief_culprits_make_room_for_a_long_one(self):
+        m = Machine(IDLE)
+        m.tick(0, "a")
+        m.switch(1000, "brief0", "runnable")
+        for number in range(1, 30):
+            m.switch(1000 + 100 * number, f"brief{number}")
+        m.switch(4000, "a")
+        m.switch(5000, "brief30", "runnable")
+        for number in range(1, 30):
+            m.switch(5000 + 100 * number, f"brief{30 + number}")
+        m.switch(8000, "a")
+        m.switch(9000, "hog", "runnable")
+        m.switch(99_000, "a")
+        m.switch(100_000, IDLE)
+        result = m.stop(100_000, "culprit_min=1us", "group=name", "memory=32M")
+        culprits = result.flows["end timer>a"].culprits
+        self.assertEqual((culprits[1, "preempt", "hog"],
+                          culprits[1, "preempt", "(short waits)"],
+                          result.losses), (90_000, 13 * 100, {}))
 
     def test_culprits_turn_with_a_loop(self):
         m, now = Machine("z"), 0

@@ -166,6 +166,7 @@ void counted_free(void *block);
 #define kvzalloc(size, ...) counted_alloc(size)
 #define kzalloc_node(size, ...) counted_alloc(size)
 #define kcalloc(count, size, ...) counted_alloc((count) * (size))
+#define kvcalloc kcalloc
 #define vfree counted_free
 #define kfree counted_free
 #define kvfree counted_free
