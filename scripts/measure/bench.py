@@ -157,7 +157,7 @@ def among_threads() -> Iterator[None]:
 @contextlib.contextmanager
 def after_names(known_before: bool) -> Iterator[None]:
     """They fill every table. What comes after them is summed in (other)."""
-    with schedflow(lossless=False):
+    with schedflow("--group=name", lossless=False):
         if known_before:
             ping_pong("pipes")
         output(["workload", "names", "100000"])
