@@ -205,8 +205,9 @@ def precise_samples():
     kill(spinner)
     reader = spawn("taskset", "-c", 1, "dd", "if=/dev/urandom", "of=/dev/null",
                    "bs=4k")
-    wait_for(lambda: Path(f"/proc/{reader.pid}/comm").read_text() == "dd\n",
-             "the exec")
+    # Until then it mostly sleeps, while its libraries are read.
+    wait_for(lambda: os.path.realpath(f"/proc/{reader.pid}/fd/0")
+             == "/dev/urandom", "the first read")
     write(NMI / "send", "1 50 20000")
     report = finish(recorder, lossless=False)
 
