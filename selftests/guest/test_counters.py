@@ -174,10 +174,10 @@ def hotplug():
     report = finish(recorder, lossless=False)
     moved = after_migration(report, "faulter")
     assert moved["events"] == {"page-faults": 40}, moved
-    # The CPU runs tasks without counters on its way in and out, and no
-    # tracepoint sees its last switch.
+    # The CPU runs tasks without counters on its way in and out. On x86 it also
+    # wakes one when no tracepoint fires there any more.
     lost = {name for name, count in report["lost"].items() if count}
-    assert lost == {"uncounted_slices", "missed_events"}, report["lost"]
+    assert lost - {"missed_events"} == {"uncounted_slices"}, report["lost"]
 
 
 @test

@@ -144,9 +144,9 @@ def time_goes_to_the_name_of_the_moment():
 @test
 def a_name_that_another_thread_gives():
     for runs, state in enumerate(["sleep_ns", "run_ns"]):
-        report, _ = record_workload("christen", runs)
-        near(report.roles["before"][state], 100 * MS, "before", 0.15)
-        near(report.roles["after"][state], 200 * MS, "after", 0.15)
+        report, said = record_workload("christen", runs)
+        for name in "before", "after":
+            near(report.roles[name][state], said[f"{name}_ns"], name)
 
 
 @version_sensitive
@@ -170,8 +170,10 @@ def a_task_that_raises_a_softirq_wakes_its_thread():
     if not truth:
         raise Skip("this kernel runs the softirq in the worker itself")
     assert wakers["kworker/u*"] >= 0.9 * truth >= 40
-    assert sum(flow["count"] for flow in report["flows"] if flow["path"] == [
-        "dd", "kworker/u*", "ksoftirqd/*"]) >= 40, report["flows"]
+    # Where each preempts its waker, the reply is handed back through the worker.
+    chain = ["dd", "kworker/u*", "ksoftirqd/*"]
+    assert sum(flow["count"] for flow in report["flows"] if flow["path"] in (
+        chain, [*chain, "kworker/u*"])) >= 40, report["flows"]
 
 
 @version_sensitive

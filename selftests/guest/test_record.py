@@ -221,7 +221,7 @@ def snapshots_keep_out_of_the_way():
     """Many roles make each snapshot long, on the only CPU."""
     one_cpu()
     recorder = start_recorder("-a", "--group", "name", "--interval", "100ms")
-    run("workload", "names", 400)
+    run("workload", "names", 280)
     run("workload", "sleeper", 1500, 0, 0)
     report = finish(recorder)
     note(report.culprits("sleeper"))

@@ -152,13 +152,17 @@ static void pool_worker(struct thread *self)
 	}
 }
 
+static long began_at, ended_at;
+
 static void named_by_another(struct thread *self)
 {
 	(void)self;
+	began_at = now();
 	if (args[0])
-		spin(300 * MS);
+		spin(400 * MS);
 	else
-		usleep(300000);
+		usleep(400000);
+	ended_at = now();
 }
 
 /* A thread takes the name of each job while it works on it. */
@@ -169,16 +173,20 @@ void run_jobs(void)
 	run_threads(&thread, 1);
 }
 
-/* A thread that runs or sleeps for 300 ms is renamed from another CPU. */
+/* A thread that runs or sleeps for 400 ms is renamed from another CPU. */
 void run_christen(void)
 {
 	struct thread thread = { .name = "before", named_by_another, 1 };
+	long renamed_at;
 
 	pin(0);
 	thread_start(&thread);
 	usleep(20000 + 100000);
 	pthread_setname_np(thread.id, "after");
+	renamed_at = now();
 	thread_join(&thread);
+	printf("{\"before_ns\": %ld, \"after_ns\": %ld}\n",
+	       renamed_at - began_at, ended_at - renamed_at);
 }
 
 static void execer(struct thread *self)
