@@ -10,8 +10,9 @@ import subprocess
 from pathlib import Path
 
 from harness import (FILES, IS_RT, MS, Report, defer, finish, note, one_cpu,
-                     race_test, read, record, run, spawn, start_recorder, test,
-                     unload, version_sensitive, wait_for, write)
+                     race_test, read, record, run, set_for_test, spawn,
+                     start_recorder, test, unload, version_sensitive, wait_for,
+                     write)
 
 FILE = Path("schedflow.sf")
 HACKBENCH = ["hackbench", "-g", 1, "-l", 30]
@@ -220,11 +221,19 @@ def the_start_is_no_sleep_of_the_workloads():
 def snapshots_keep_out_of_the_way():
     """Many roles make each snapshot long, on the only CPU."""
     one_cpu()
+    # As on 8 CPUs. A slice that is shorter than a nap would end in time anyway.
+    slice_ns = Path("/sys/kernel/debug/sched/base_slice_ns")
+    if slice_ns.exists():
+        set_for_test(slice_ns, 3 * MS)
     recorder = start_recorder("-a", "--group", "name", "--interval", "100ms")
     run("workload", "names", 280)
     run("workload", "sleeper", 1500, 0, 0)
     report = finish(recorder)
     note(report.culprits("sleeper"))
     assert report.roles["schedflow"]["run_ns"] > 100 * MS
-    assert report.roles["sleeper"]["histograms"]["wakeup_latency"][
-        "p90_ns"] < MS / 10
+    latency = report.roles["sleeper"]["histograms"]["wakeup_latency"]
+    assert latency["p90_ns"] < MS / 10
+    # Each of the 15 snapshots would cost the sleeper a slice. They are in two
+    # autogroups, between which the kernel still is fair now and then.
+    assert sum(count for low, _, count in latency["buckets"]
+               if low > 1.5 * MS) <= 7, latency

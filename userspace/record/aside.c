@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
@@ -14,16 +15,31 @@
 /* A thread starves if it gets under a quarter of such a period. */
 #define PERIOD_NS (20 * NS_PER_MS)
 
+#define LONGEST_SLICE_NS (100 * NS_PER_MS)
+
+/* The kernel's struct sched_attr, which glibc has only from 2.41. */
+struct scheduling {
+	__u32 size, policy;
+	__u64 flags;
+	__s32 nice;
+	__u32 priority;
+	__u64 runtime_ns, deadline_ns, period_ns;
+};
+
 struct aside {
 	pid_t tid;
 	clockid_t clock; /* of its CPU time */
-	int policy;
-	struct sched_param priority;
+	struct scheduling own;
 	int timer;
 	pthread_t guard;
 	atomic_ullong used_ns; /* at the last look */
 	atomic_bool is_closing;
 };
+
+static void schedule_as(const struct aside *aside, const struct scheduling *how)
+{
+	syscall(SYS_sched_setattr, aside->tid, how, 0);
+}
 
 static void set_timer(const struct aside *aside, long ns)
 {
@@ -43,8 +59,7 @@ static void *guard(void *argument)
 
 		if (used_ns - atomic_exchange(&aside->used_ns, used_ns) <
 		    PERIOD_NS / 4)
-			sched_setscheduler(aside->tid, aside->policy,
-					   &aside->priority);
+			schedule_as(aside, &aside->own);
 	}
 	return NULL;
 }
@@ -57,8 +72,7 @@ struct aside *aside_open(void)
 		return NULL;
 	aside = must_have(calloc(1, sizeof(*aside)));
 	aside->tid = gettid();
-	aside->policy = sched_getscheduler(0);
-	sched_getparam(0, &aside->priority);
+	syscall(SYS_sched_getattr, 0, &aside->own, sizeof(aside->own), 0);
 	pthread_getcpuclockid(pthread_self(), &aside->clock);
 	aside->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
 	if (aside->timer >= 0) {
@@ -83,10 +97,19 @@ void aside_close(struct aside *aside)
 
 void aside_begin(struct aside *aside)
 {
+	struct scheduling patient = { sizeof(patient), SCHED_OTHER,
+				      .runtime_ns = LONGEST_SLICE_NS };
+
 	if (!aside)
 		return;
 	aside->used_ns = clock_ns(aside->clock);
 	set_timer(aside, PERIOD_NS);
+	/*
+	 * From 6.12, SCHED_IDLE yields only to tasks of the same cgroup or
+	 * autogroup. A shorter slice preempts across groups too.
+	 */
+	patient.nice = aside->own.nice;
+	schedule_as(aside, &patient);
 	sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){});
 }
 
@@ -94,6 +117,6 @@ void aside_end(struct aside *aside)
 {
 	if (!aside)
 		return;
-	sched_setscheduler(0, aside->policy, &aside->priority);
+	schedule_as(aside, &aside->own);
 	set_timer(aside, 0);
 }
