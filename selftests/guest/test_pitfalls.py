@@ -170,10 +170,11 @@ def a_task_that_raises_a_softirq_wakes_its_thread():
     if not truth:
         raise Skip("this kernel runs the softirq in the worker itself")
     assert wakers["kworker/u*"] >= 0.9 * truth >= 40
-    # Where each preempts its waker, the reply is handed back through the worker.
-    chain = ["dd", "kworker/u*", "ksoftirqd/*"]
-    assert sum(flow["count"] for flow in report["flows"] if flow["path"] in (
-        chain, [*chain, "kworker/u*"])) >= 40, report["flows"]
+    # What comes before and after this edge depends on who preempts whom.
+    paths = {" > ".join(flow["path"]) + " " + flow["kind"]: flow["count"]
+             for flow in report["flows"]}
+    assert sum(count for path, count in paths.items()
+               if "kworker/u* > ksoftirqd/*" in path) >= 0.9 * truth, paths
 
 
 @version_sensitive

@@ -153,15 +153,20 @@ static void pool_worker(struct thread *self)
 }
 
 static long began_at, ended_at;
+static _Atomic long renamed_at;
 
 static void named_by_another(struct thread *self)
 {
 	(void)self;
 	began_at = now();
-	if (args[0])
-		spin(400 * MS);
-	else
+	if (args[0]) {
+		/* Emulated CPUs take turns, so the new name can come late. */
+		while (!renamed_at)
+			spin(MS);
+		spin(300 * MS);
+	} else {
 		usleep(400000);
+	}
 	ended_at = now();
 }
 
@@ -177,7 +182,6 @@ void run_jobs(void)
 void run_christen(void)
 {
 	struct thread thread = { .name = "before", named_by_another, 1 };
-	long renamed_at;
 
 	pin(0);
 	thread_start(&thread);
