@@ -13,6 +13,7 @@ from harness import (FILES, IS_RT, MS, Report, defer, finish, note, one_cpu,
                      race_test, read, record, run, set_for_test, spawn,
                      start_recorder, test, unload, version_sensitive, wait_for,
                      write)
+from test_conditions import slice_file
 
 FILE = Path("schedflow.sf")
 HACKBENCH = ["hackbench", "-g", 1, "-l", 30]
@@ -222,9 +223,7 @@ def snapshots_keep_out_of_the_way():
     """Many roles make each snapshot long, on the only CPU."""
     one_cpu()
     # As on 8 CPUs. A slice that is shorter than a nap would end in time anyway.
-    slice_ns = Path("/sys/kernel/debug/sched/base_slice_ns")
-    if slice_ns.exists():
-        set_for_test(slice_ns, 3 * MS)
+    set_for_test(slice_file(), 3 * MS)
     recorder = start_recorder("-a", "--group", "name", "--interval", "100ms")
     run("workload", "names", 280)
     run("workload", "sleeper", 1500, 0, 0)

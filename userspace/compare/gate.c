@@ -125,13 +125,18 @@ static int cannot_check(const char *reason)
 	return EXIT_ERROR;
 }
 
+static bool any_run_failed(const struct comparison *comparison)
+{
+	return comparison->sides[BEFORE].nr_failed ||
+	       comparison->sides[AFTER].nr_failed;
+}
+
 /* Returns why passing would be a guess; or NULL. */
 static const char *why_no_pass(const struct gate *gate,
 			       const struct comparison *comparison,
 			       const struct vote *votes, size_t count)
 {
-	if (comparison->sides[BEFORE].nr_failed ||
-	    comparison->sides[AFTER].nr_failed)
+	if (any_run_failed(comparison))
 		return "a run failed; find out why, and record it again";
 	if (!gate->measure_name && comparison->doubt)
 		return comparison->doubt;
@@ -183,8 +188,7 @@ int gate_check(const struct gate *gate, const struct comparison *comparison)
 {
 	/* A figure that was asked for by name may be whole, unlike the verdict. */
 	bool stands_apart = gate->is_set && gate->measure_name &&
-			    !comparison->sides[BEFORE].nr_failed &&
-			    !comparison->sides[AFTER].nr_failed;
+			    !any_run_failed(comparison);
 
 	if (comparison->is_flawed && !stands_apart) {
 		message("no verdict, since %s", comparison->doubt);

@@ -84,6 +84,13 @@ static inline bool is_own_figure(enum measure measure)
 	return measure >= M_METRIC && measure < M_MEAN;
 }
 
+/* It rests on the slowest samples alone. */
+static inline bool is_tail(enum measure measure)
+{
+	return measure == M_TAIL ||
+	       measure_kinds[measure].unit == UNIT_PERCENTILE;
+}
+
 int measure_parse(const char *name, enum measure *measure);
 
 #endif /* SCHEDFLOW_COMPARE_MEASURES_H */

@@ -74,12 +74,10 @@ static double prominence(const struct vote *vote)
 {
 	const struct change *change = &vote->change;
 	double size = fabs(relative(vote, change->delta));
-	bool is_tail = vote->measure == M_TAIL ||
-		       measure_kinds[vote->measure].unit == UNIT_PERCENTILE;
 
 	if (is_own_figure(vote->measure))
 		return -(double)vote->measure;
-	return atan(size) - (is_tail ? M_PI : 0);
+	return atan(size) - (is_tail(vote->measure) ? M_PI : 0);
 }
 
 static const struct vote *foremost(const struct teller *teller,
@@ -188,9 +186,7 @@ static void tell_bounds(struct lines *lines, const struct teller *teller)
 
 	for (size_t i = 0; i < teller->nr_votes; i++) {
 		const struct vote *vote = &teller->votes[i];
-		double *bound = &most[vote->measure == M_TAIL ||
-				      measure_kinds[vote->measure].unit ==
-					      UNIT_PERCENTILE];
+		double *bound = &most[is_tail(vote->measure)];
 
 		*bound = fmax(*bound,
 			      relative(vote, fabs(vote->change.delta) +

@@ -41,8 +41,8 @@ static bool rules_out(const struct change *change, enum measure measure,
 		      double percent)
 {
 	enum unit unit = measure_kinds[measure].unit;
-	bool is_tail = unit == UNIT_PERCENTILE || measure == M_TAIL;
-	double limit = fmax(percent / 100, is_tail ? MATTERS_IN_TAIL : MATTERS);
+	double limit = fmax(percent / 100,
+			    is_tail(measure) ? MATTERS_IN_TAIL : MATTERS);
 
 	return fabs(change->delta) + change->margin - change->resolution <=
 	       limit * (unit == UNIT_SHARE ? 1 : fabs(change->before));

@@ -229,6 +229,7 @@ static int describe_metric(struct record_options *options, int option)
 {
 	struct metric_request *request =
 		&options->metrics[options->nr_metrics - !!options->nr_metrics];
+	const char *way;
 
 	switch (option) {
 	case OPTION_HEADING:
@@ -241,10 +242,8 @@ static int describe_metric(struct record_options *options, int option)
 				    UNIT_SIZE);
 		return set_once(&request->unit, "--unit", optarg);
 	default:
-		return !parse_better(optarg) ?
-			       -1 :
-			       set_once(&request->better, "--better",
-					parse_better(optarg));
+		way = parse_better(optarg);
+		return way ? set_once(&request->better, "--better", way) : -1;
 	}
 }
 

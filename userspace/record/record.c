@@ -478,26 +478,13 @@ static enum stop_reason trace(struct recorder *recorder)
 	return reason;
 }
 
-/*
- * After the command's own end, we wait for our reader as the command would have.
- * Once we are to stop, a reader that takes nothing for a second is left behind.
- */
+/* After the command's own end, we wait for our reader as the command would have. */
 static void pass_last_output_on(struct recorder *recorder,
 				enum stop_reason reason)
 {
-	__u64 stop_ns = reason == STOP_EXIT ? recorder->end_ns : 0;
-	size_t left = relay_wait(recorder->relay, 0);
-	__u64 moved_ns = monotonic_ns();
+	size_t left = relay_drain(recorder->relay,
+				  reason == STOP_EXIT ? recorder->end_ns : 0);
 
-	while (left && !stop_is_pending() &&
-	       (monotonic_ns() < stop_ns ||
-		monotonic_ns() - moved_ns < NS_PER_S)) {
-		size_t earlier_left = left;
-
-		left = relay_wait(recorder->relay, NS_PER_S / 10);
-		if (left < earlier_left)
-			moved_ns = monotonic_ns();
-	}
 	/* Stderr may have the same reader. */
 	if (!left || stderr_has_room())
 		warn_of_metrics(&recorder->metrics);

@@ -11,6 +11,7 @@
 
 #include "record/aside.h"
 #include "record/relay.h"
+#include "record/watch.h"
 #include "util/clock.h"
 #include "util/file.h"
 #include "util/message.h"
@@ -211,7 +212,8 @@ void relay_finish(struct relay *relay)
 	pthread_mutex_unlock(&relay->lock);
 }
 
-size_t relay_wait(struct relay *relay, __u64 ns)
+/* Returns the bytes that are left after up to @ns. */
+static size_t wait_for_reader(struct relay *relay, __u64 ns)
 {
 	size_t backlog;
 
@@ -223,6 +225,23 @@ size_t relay_wait(struct relay *relay, __u64 ns)
 	return backlog;
 }
 
+size_t relay_drain(struct relay *relay, __u64 patient_until_ns)
+{
+	size_t left = wait_for_reader(relay, 0);
+	__u64 moved_ns = monotonic_ns();
+
+	while (left && !stop_is_pending() &&
+	       (monotonic_ns() < patient_until_ns ||
+		monotonic_ns() - moved_ns < NS_PER_S)) {
+		size_t earlier_left = left;
+
+		left = wait_for_reader(relay, NS_PER_S / 10);
+		if (left < earlier_left)
+			moved_ns = monotonic_ns();
+	}
+	return left;
+}
+
 void relay_close(struct relay *relay)
 {
 	size_t backlog;
@@ -230,7 +249,7 @@ void relay_close(struct relay *relay)
 	if (!relay)
 		return;
 	relay_finish(relay);
-	backlog = relay_wait(relay, 0);
+	backlog = wait_for_reader(relay, 0);
 	if (backlog) {
 		if (stderr_has_room())
 			message("dropped the last %s of the command's output, which nobody read",

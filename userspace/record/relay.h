@@ -28,8 +28,12 @@ int relay_start(struct relay *relay);
 /* Shows what is in the pipes. Nothing is shown after that. */
 void relay_finish(struct relay *relay);
 
-/* Waits up to @ns for the rest to be passed on. Returns the bytes that are left. */
-size_t relay_wait(struct relay *relay, __u64 ns);
+/*
+ * Waits for the rest to be passed on, or for a signal to stop. After
+ * @patient_until_ns, a reader that takes nothing for a second is left behind.
+ * Returns the bytes that are left.
+ */
+size_t relay_drain(struct relay *relay, __u64 patient_until_ns);
 
 /* Says how much was not passed on, if any. Takes NULL. */
 void relay_close(struct relay *relay);

@@ -5,10 +5,10 @@
 
 #include "recording/reader.h"
 
-/* Each with its cure. */
 /* Puts record's flags, and their values in @options, for the module's options. */
 char *cure_with_flags(const char *text, const struct pairs *options);
 
+/* Each with its cure. */
 void note_module_losses(struct lines *notes, const struct snapshot *snapshot);
 void note_all_losses(struct lines *notes, const struct recording *recording);
 
