@@ -75,6 +75,10 @@ void sf_find_limits(struct sf_tracer *tracer, const struct sf_task *task,
 void sf_see_throttles(struct sf_tracer *tracer, struct sf_task *out,
 		      const struct task_struct *prev, struct sf_task *in,
 		      const struct task_struct *next, u64 now);
+bool sf_pass_rt_switch(struct sf_cpu *cpu, struct sf_task *out,
+		       const struct task_struct *prev, enum sf_state state,
+		       const struct sf_task *in, const struct task_struct *next,
+		       u64 now);
 void sf_see_rt_period(struct sf_tracer *tracer, u64 now);
 
 /* decisions.c: interrupts are off. */

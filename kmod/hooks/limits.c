@@ -101,6 +101,39 @@ void sf_see_throttles(struct sf_tracer *tracer, struct sf_task *out,
 	in->parked = false;
 }
 
+/* No lock has boosted it, and it is no deadline task or stopper. */
+static __always_inline bool is_ordinary(const struct task_struct *p)
+{
+	return p->prio == p->normal_prio && !dl_prio(p->prio) &&
+	       !sf_is_stopper(p);
+}
+
+/*
+ * Nearly all switches of real-time tasks have nothing to do with throttling: @prev
+ * gives way by itself, and no period has ended during @next's wait. For those this
+ * does the little that sf_see_throttles() would, and returns true.
+ */
+bool sf_pass_rt_switch(struct sf_cpu *cpu, struct sf_task *out,
+		       const struct task_struct *prev, enum sf_state state,
+		       const struct sf_task *in, const struct task_struct *next,
+		       u64 now)
+{
+	if (sf_is_parked(prev) || in->parked || in->throttled_ns ||
+	    !is_ordinary(prev) || !is_ordinary(next) ||
+	    READ_ONCE(cpu->rt.passed_over_at) >
+		    min(cpu->rt.known_until, in->since))
+		return false;
+	if (!sf_is_realtime(prev))
+		return true;
+	if (state != SF_SLEEP && !sf_is_realtime(next))
+		return false;
+	cpu->rt.known_until = now;
+	out->limits.own_until = 0;
+	out->limits.count = cpu->engine->throttles.measured;
+	out->limits.items[0] = &cpu->rt.spans;
+	return true;
+}
+
 /*
  * The kernel is about to release real-time tasks, or tracing stops. The tasks
  * that we look at are freed only after a grace period.

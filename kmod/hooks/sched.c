@@ -196,8 +196,10 @@ static __always_inline void switch_tasks(struct sf_tracer *tracer, bool preempt,
 
 	state = state_after(prev, preempt);
 	if (decisions ||
-	    unlikely(out->probing | in->probing | may_be_held(prev, next) |
-		     READ_ONCE(tracer->engine.needs_detour)))
+	    unlikely(out->probing | in->probing |
+		     READ_ONCE(tracer->engine.needs_detour)) ||
+	    (unlikely(may_be_held(prev, next)) &&
+	     !sf_pass_rt_switch(cpu, out, prev, state, in, next, now)))
 		switch_slowly(tracer, out, prev, state, in, next, now);
 	else
 		sf_switch(cpu, out, state, in, now);
