@@ -243,7 +243,7 @@ def times_around_a_preemption():
 @long_test
 def a_scheduler_that_wastes_a_cpu():
     need_sched_ext()
-    done = bench(["default", f"scx:{ONE_CPU}"], "-n", 3, "--decisions",
+    done = bench(["default", f"scx:{ONE_CPU}"], "-n", 5, "--decisions",
                  "--json", "--", "workload", "spinners", 500, 2)
     comparison, = json.loads(done.stdout)["comparisons"]
     assert comparison["whole"]["wasted_share"]["outcome"] == "worse"

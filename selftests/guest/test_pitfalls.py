@@ -156,7 +156,7 @@ def a_task_that_raises_a_softirq_wakes_its_thread():
     if run("modprobe", "loop", status=None).returncode:
         raise Skip("this kernel has no loop device")
     one_cpu()
-    Path("disk").write_bytes(bytes(50 * 4096))
+    Path("disk").write_bytes(bytes(100 * 4096))
     device = run("losetup", "--find", "--show", "disk").stdout.strip()
     defer(run, "losetup", "-d", device)
     set_for_test(TRACING / "trace", "", "")

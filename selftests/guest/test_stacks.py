@@ -215,5 +215,5 @@ def stock_redis():
 @test
 def stock_hackbench():
     report = record_stock("--", "hackbench", "-T", "-g", 1, "-f", 4, "-l",
-                          4000)
+                          8000)
     check_complete(report, "hackbench")

@@ -153,12 +153,13 @@ void hand_over(void)
 	run_threads(threads, ARRAY_SIZE(threads));
 }
 
-static atomic_bool bully_is_done;
+static atomic_bool bully_is_done, victim_has_run;
 
 static FRAME void suffer(struct thread *self __attribute__((unused)))
 {
 	while (!bully_is_done)
-		;
+		atomic_store_explicit(&victim_has_run, true,
+				      memory_order_relaxed);
 }
 
 static FRAME void bully(struct thread *self __attribute__((unused)))
@@ -166,7 +167,9 @@ static FRAME void bully(struct thread *self __attribute__((unused)))
 	for (int i = 0; i < ROUNDS; i++) {
 		long start;
 
-		usleep(2000);
+		/* Another task can take a whole gap, and so join two waits. */
+		for (victim_has_run = false; !victim_has_run;)
+			usleep(2000);
 		start = now();
 		spin(25 * MS);
 		printf("%s %ld\n", __func__, now() - start);
