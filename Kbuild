@@ -2,27 +2,34 @@
 obj-m := schedflow.o
 
 # What runs inside the probes.
-hot-y := hooks/sched.o hooks/irq.o hooks/identity.o hooks/decisions.o \
-	 hooks/throttle.o hooks/limits.o hooks/arrival.o hooks/filter.o \
-	 flow/state.o flow/flow.o flow/culprit.o flow/origin.o flow/role.o \
-	 flow/sample.o flow/task.o flow/probe.o flow/throttle.o flow/worst.o \
-	 flow/migration.o flow/decisions.o flow/rules.o flow/counts.o flow/fold.o \
-	 agg/names.o agg/rows.o \
-	 unwind/request.o unwind/store.o unwind/user.o unwind/walk.o \
-	 unwind/mappings.o unwind/sframe.o
-hot-$(CONFIG_UNWINDER_ORC) += unwind/kernel_memo.o
+hot-y := hooks/sched.o hooks/irq.o hooks/identity.o hooks/changes.o \
+	 hooks/decisions.o hooks/throttle.o hooks/limits.o hooks/arrival.o \
+	 hooks/filter.o \
+	 task/state.o task/table.o task/origin.o task/role.o task/probe.o \
+	 task/rules.o task/fold.o \
+	 link/wakeup.o link/handback.o \
+	 flow/token.o flow/chain.o flow/sample.o flow/paths.o flow/slowest.o \
+	 analysis/culprit.o analysis/throttle.o analysis/migration.o \
+	 analysis/wakeup.o analysis/preemption.o analysis/waste.o \
+	 analysis/counts.o \
+	 store/names.o store/rows.o topology.o \
+	 unwind/capture/request.o unwind/capture/stacks.o unwind/capture/user.o \
+	 unwind/capture/walk.o unwind/capture/mappings.o unwind/sframe/sframe.o
+hot-$(CONFIG_UNWINDER_ORC) += unwind/capture/kernel_memo.o
 hot-$(CONFIG_PERF_EVENTS) += pmu/profile.o pmu/counters.o pmu/events.o pmu/hotplug.o
 
-cold-y := main.o session.o budget.o options.o error.o \
-	  compat/unexported.o hooks/probes.o \
-	  flow/engine.o agg/agg.o agg/snapshot.o agg/records.o \
-	  agg/paths.o agg/bands.o agg/slowest.o agg/decisions.o agg/backlog.o \
+cold-y := main.o session.o sweeper.o budget.o options.o error.o text.o \
+	  compat/unexported.o hooks/probes.o task/life.o events/events.o \
+	  store/store.o store/sweep.o store/util.o \
+	  snapshot/snapshot.o snapshot/records.o snapshot/roles.o \
+	  snapshot/edges.o snapshot/paths.o snapshot/buckets.o \
+	  snapshot/slowest.o \
 	  tracefs/tree.o tracefs/control.o tracefs/binary.o tracefs/views.o \
-	  tracefs/tables.o tracefs/text.o tracefs/features.o tracefs/events.o \
-	  tracefs/roles.o tracefs/stacks.o tracefs/flows.o \
-	  tracefs/decisions.o tracefs/cells.o \
-	  unwind/unwinder.o unwind/files.o unwind/registry.o unwind/elf.o \
-	  unwind/loader.o unwind/server.o unwind/snapshot.o
+	  tracefs/unwind.o tracefs/features.o tracefs/tables.o tracefs/stacks.o \
+	  tracefs/flows.o tracefs/decisions.o tracefs/cells.o \
+	  unwind/capture/unwinder.o unwind/capture/snapshot.o \
+	  unwind/tables/index.o unwind/tables/files.o unwind/tables/registry.o \
+	  unwind/tables/loader.o unwind/tables/server.o unwind/sframe/elf.o
 
 schedflow-y := $(addprefix kmod/,$(hot-y) $(cold-y))
 
@@ -35,7 +42,8 @@ $(foreach o,$(hot-y),$(eval CFLAGS_REMOVE_kmod/$(o) = $(CC_FLAGS_FTRACE)))
 # Distributions leave UBSAN on. It would add a twentieth to a hop. The files that
 # parse what users give them keep it. So do all, under KASAN.
 ifndef CONFIG_KASAN
-$(foreach o,hooks/sched.o flow/state.o flow/flow.o flow/sample.o flow/task.o \
-	flow/probe.o agg/rows.o unwind/request.o unwind/kernel_memo.o \
-	unwind/store.o,$(eval UBSAN_SANITIZE_kmod/$(o) := n))
+$(foreach o,hooks/sched.o task/state.o task/table.o task/probe.o link/wakeup.o \
+	link/handback.o flow/chain.o flow/sample.o store/rows.o \
+	unwind/capture/request.o unwind/capture/kernel_memo.o \
+	unwind/capture/stacks.o,$(eval UBSAN_SANITIZE_kmod/$(o) := n))
 endif

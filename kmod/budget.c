@@ -3,7 +3,8 @@
 
 #include "budget.h"
 #include "compat/unexported.h"
-#include "unwind/unwinder.h"
+#include "task/calls.h"
+#include "unwind/capture/unwinder.h"
 
 /* With stacks, one part in this many of the budget is theirs. */
 #define STACKS_PART 4

@@ -6,7 +6,7 @@
 #include "hooks/hooks.h"
 #include "session.h"
 #include "tracefs/files.h"
-#include "unwind/files.h"
+#include "unwind/tables/files.h"
 
 /* The files come last: once they work, loading must not fail any more. */
 static int __init sf_init(void)

@@ -4,7 +4,7 @@
 #define _SCHEDFLOW_OPTIONS_H
 
 #include "error.h"
-#include "flow/engine.h"
+#include "task/engine.h"
 
 enum sf_group {
 	SF_GROUP_FOLDED,

@@ -12,7 +12,8 @@
 #include "pmu/counters.h"
 #include "pmu/profile.h"
 #include "session.h"
-#include "unwind/unwinder.h"
+#include "snapshot/snapshot.h"
+#include "unwind/capture/unwinder.h"
 
 struct sf_session {
 	struct sf_tracer tracer;
@@ -75,9 +76,9 @@ static int open_events(struct sf_session *fresh, struct sf_error *error)
 
 	fresh->tracer.has_situations = options->counters[0] ||
 				       options->sample[0];
-	if (options->counters[0])
-		err = sf_counters_open(&fresh->tracer, options->counters,
-				       error);
+	fresh->tracer.counts = options->counters[0];
+	if (fresh->tracer.counts)
+		err = sf_counters_open(options->counters, error);
 	if (!err && sf_takes_samples(options))
 		err = sf_profile_open(options, &fresh->profile_event, error);
 	return err;
@@ -224,7 +225,8 @@ struct sf_session_status sf_session_status(void)
 
 	mutex_lock(&session_mutex);
 	status.running = is_running();
-	status.tripped = session && sf_has_tripped(&session->tracer.engine.agg);
+	status.tripped = session &&
+			 sf_has_tripped(&session->tracer.engine.trigger);
 	status.owned = holder.token;
 	status.owner_pid = pid_vnr(holder.pid);
 	memcpy(status.owner_comm, holder.comm, sizeof(holder.comm));
@@ -256,9 +258,11 @@ static void take_snapshot(struct sf_records *list)
 					      "profile_event",
 				      session->profile_event);
 
+	mutex_lock(&session->tracer.sweeper.lock);
 	if (unwinder && sf_stacks_collect(unwinder, &stacks))
 		list->err = -ENOMEM;
 	sf_snapshot_results(list, &session->tracer.engine, begin.now_ns);
+	mutex_unlock(&session->tracer.sweeper.lock);
 	if (unwinder)
 		sf_stacks_append(unwinder, &stacks, list);
 	sf_records_end(list);

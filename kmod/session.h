@@ -13,6 +13,7 @@
 #include <linux/sched.h>
 
 #include "options.h"
+#include "snapshot/records.h"
 
 struct sf_session_status {
 	bool running;

@@ -4,7 +4,7 @@
 PREFIX ?= /usr/local
 RST2MAN ?= $(shell command -v rst2man || command -v rst2man.py)
 
-VERSION := $(shell sed -n 's/.* SCHEDFLOW_VERSION "\(.*\)"/\1/p' userspace/commands.h)
+VERSION := $(shell sed -n 's/.* SCHEDFLOW_VERSION "\(.*\)"/\1/p' userspace/util/version.h)
 TO := $(DESTDIR)$(PREFIX)
 # Neither DKMS nor modprobe knows of a prefix.
 DKMS_TO := $(DESTDIR)/usr/src/schedflow-$(VERSION)

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # make OBJ=DIR OUT=DIR [CC=COMPILER SYSROOT=DIR] [SANITIZE=1] [NO_CONVERT=1]
-#      [WERROR=1] [tidy]
+#      [WERROR=1] [reader | tidy]
 
 OBJ ?= $(abspath ../build/command)
 OUT ?= $(abspath ..)
@@ -14,12 +14,12 @@ UAPI := -I../kmod/include/uapi
 SOURCE_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread \
 	-I. -I../bpf $(UAPI) -isystem $(OBJ)
 LIBRARIES := -lbpf -ldw -lelf -ljson-c -lncursesw -ltinfo -lz -lm -pthread
-SOURCES := $(wildcard *.c */*.c)
+SOURCES := $(wildcard */*.c */*/*.c)
 
 # Leaves out the converter from .eh_frame to SFrame, and "schedflow sframe".
 ifeq ($(NO_CONVERT),1)
 SOURCE_FLAGS += -DNO_CONVERT
-SOURCES := $(filter-out sframe/%,$(SOURCES))
+SOURCES := $(filter-out symbols/sframe/% commands/sframe.c,$(SOURCES))
 endif
 ifdef SYSROOT
 MULTIARCH := $(shell $(CC) -print-multiarch)
@@ -33,16 +33,25 @@ endif
 COMPILE := $(CC) $(SOURCE_FLAGS) $(WARNINGS) -Wshadow -Wmissing-prototypes \
 	$(TARGET_FLAGS) $(CPPFLAGS) $(CFLAGS)
 
-OBJECTS := $(SOURCES:%.c=$(OBJ)/%.o) $(OBJ)/page/web.o
+OBJECTS := $(SOURCES:%.c=$(OBJ)/%.o) $(OBJ)/views/page/web.o
+# The module's files, the ring and recordings. It needs libbpf, json-c and zlib.
+READER := $(OBJ)/libschedflow-reader.a
+READER_OBJECTS := $(filter $(OBJ)/util/% $(OBJ)/reader/%,$(OBJECTS))
 SKELETON := $(OBJ)/schedflow.skel.h
 TIDY := $(SOURCES:%=tidy-%)
 
-.PHONY: all tidy $(TIDY) FORCE
+.PHONY: all reader tidy $(TIDY) FORCE
 .DELETE_ON_ERROR:
 
 all: $(OUT)/schedflow $(OUT)/fifo.bpf.o
 
-$(OUT)/schedflow: $(OBJECTS)
+reader: $(READER)
+
+$(READER): $(READER_OBJECTS)
+	rm -f $@
+	$(AR) rcs $@ $^
+
+$(OUT)/schedflow: $(filter-out $(READER_OBJECTS),$(OBJECTS)) $(READER)
 	@mkdir -p $(@D)
 	$(CC) $(TARGET_FLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
 
@@ -50,9 +59,9 @@ $(OBJ)/%.o: %.c $(OBJ)/flags
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
-$(OBJ)/kernel/ring.o: $(SKELETON)
+$(OBJ)/reader/kernel/ring.o: $(SKELETON)
 
-$(OBJ)/page/web.o: page/web.S $(wildcard page/web/*) $(OBJ)/flags
+$(OBJ)/views/page/web.o: views/page/web.S $(wildcard views/page/web/*) $(OBJ)/flags
 	@mkdir -p $(@D)
 	$(COMPILE) -c -o $@ $<
 

@@ -1,7 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * All of the kernel that flow/, agg/ and the option parser may use. The host
- * tests put a header of the same name in front of this one.
+ * compat/ has all that differs between kernels. It never tests a version, because
+ * distributions backport. The build compiles each trial in trials.c, and defines
+ * its name if that works. For example, a trial that reads se.deadline defines
+ * SF_HAS_EEVDF, and sched.h then reads the slice; otherwise it is unavailable.
+ *
+ * This header is all of the kernel that the engine, the store and the option parser
+ * may use. The host tests put one of the same name in front of it.
  */
 #ifndef _SCHEDFLOW_COMPAT_BASE_H
 #define _SCHEDFLOW_COMPAT_BASE_H
@@ -15,9 +20,11 @@
 #include <linux/hash.h>
 #include <linux/kernel.h>
 #include <linux/log2.h>
+#include <linux/math64.h>
 #include <linux/minmax.h>
 #include <linux/mm.h>
 #include <linux/overflow.h>
+#include <linux/random.h>
 #include <linux/sched.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>

@@ -52,21 +52,22 @@ static bool init_task_slot(struct sf_task *task, void *data)
 
 	sf_set_tid(task, p->pid);
 	task->cpu = task_cpu(p);
-	task->nr_allowed = p->nr_cpus_allowed;
-	task->parked = sf_is_parked(p);
+	task->waste.nr_allowed = p->nr_cpus_allowed;
+	task->throttle.parked = sf_is_parked(p);
 	read_traits(task, p); /* it may be past its exit's tracepoint */
 	task->since = arrival->since ?: unseen_since(tracer);
 	task->in_tree = arrival->in_tree;
 	task->is_bystander = arrival->is_bystander;
 	if (arrival->parent) {
-		task->birth[SF_BIRTH_DEPTH] =
-			arrival->parent->birth[SF_BIRTH_DEPTH] + 1;
-		task->birth[SF_BIRTH_CHILD] = arrival->parent->nr_children++;
+		task->naming.birth[SF_BIRTH_DEPTH] =
+			arrival->parent->naming.birth[SF_BIRTH_DEPTH] + 1;
+		task->naming.birth[SF_BIRTH_CHILD] =
+			arrival->parent->naming.nr_children++;
 		task->state = SF_SLEEP;
-		task->last_cpu = SF_NO_CPU;
+		task->migration.last_cpu = SF_NO_CPU;
 	} else {
 		task->state = guess_state(p);
-		task->last_cpu = task->cpu;
+		task->migration.last_cpu = task->cpu;
 	}
 	sf_identify(tracer, task, p);
 	return true;
@@ -92,7 +93,7 @@ static struct sf_task *add(struct arrival *arrival, sf_task_init_fn *init)
 		return NULL;
 	task = sf_task_add(tasks, arrival->p, init, arrival);
 	if (!task && !arrival->refused && !arrival->is_bystander)
-		sf_count(&sf_this_cpu(arrival->tracer)->agg,
+		sf_count(&sf_this_cpu(arrival->tracer)->store,
 			 SF_COUNT_UNTRACKED);
 	return task;
 }
@@ -113,7 +114,8 @@ struct sf_task *sf_track(struct sf_tracer *tracer, struct task_struct *p)
 		return sf_stand_in(cpu, p, p == current);
 	/* Room has come free in the middle of its slice. */
 	if (p == current && cpu->running->stood_for == p)
-		sf_push_slice(cpu, cpu->running);
+		sf_push_slice(&cpu->slices, cpu->running->role,
+			      cpu->running->since);
 	return task;
 }
 
@@ -125,7 +127,7 @@ struct sf_task *sf_track_child(struct sf_tracer *tracer, struct task_struct *p,
 
 	apply_filters(&arrival);
 	/* Seeding may have met it already, and taken it for an old task. */
-	sf_task_remove(&tracer->engine.tasks, p);
+	sf_task_remove(&tracer->engine.tasks, p, &sf_this_cpu(tracer)->tokens);
 	return add(&arrival, init_task_slot);
 }
 
@@ -162,7 +164,7 @@ struct sf_task *sf_find_survivor(struct sf_tracer *tracer,
 {
 	struct sf_task *task = sf_task_find(&tracer->engine.tasks, p);
 
-	return task && task->identity.number == p->pid ? task : NULL;
+	return task && task->naming.identity.number == p->pid ? task : NULL;
 }
 
 void sf_keep_traits(struct sf_tracer *tracer, struct task_struct *p)
@@ -179,5 +181,5 @@ void sf_retire(struct sf_tracer *tracer, struct sf_task *task,
 {
 	read_traits(task, p);
 	sf_add_traits(sf_this_cpu(tracer), task);
-	sf_task_remove(&tracer->engine.tasks, p);
+	sf_task_remove(&tracer->engine.tasks, p, &sf_this_cpu(tracer)->tokens);
 }

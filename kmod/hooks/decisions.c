@@ -5,26 +5,9 @@
  */
 #include <linux/interrupt.h>
 #include <linux/sched/deadline.h>
-#include <linux/topology.h>
 
 #include "compat/sched.h"
-#include "compat/unexported.h"
 #include "hooks/hooks.h"
-
-enum sf_distance sf_distance(u32 from, u32 to)
-{
-	if (cpumask_test_cpu(from, topology_sibling_cpumask(to)))
-		return SF_DISTANCE_SMT;
-	if (sf_cpus_share_cache(from, to))
-		return SF_DISTANCE_CACHE;
-	return cpu_to_node(from) == cpu_to_node(to) ? SF_DISTANCE_NODE :
-						      SF_DISTANCE_REMOTE;
-}
-
-const unsigned long *sf_siblings(u32 cpu)
-{
-	return cpumask_bits(topology_sibling_cpumask(cpu));
-}
 
 /* A stopper thread that goes to sleep pulls tasks, as any other thread would. */
 static bool in_stopper(void)
@@ -73,8 +56,8 @@ void sf_see_migration(struct sf_tracer *tracer, struct sf_task *task,
 void sf_see_waking(struct sf_cpu *cpu, struct sf_task *task,
 		   const struct task_struct *p)
 {
-	task->waker_cpu = cpu->id;
-	task->was_delayed = sf_dequeue_is_delayed(p);
+	task->wakeup.waker_cpu = cpu->id;
+	task->wakeup.was_delayed = sf_dequeue_is_delayed(p);
 }
 
 static enum sf_holdup holdup_of(const struct task_struct *p,
@@ -97,11 +80,11 @@ static enum sf_holdup holdup_of(const struct task_struct *p,
 void sf_see_wakeup(struct sf_tracer *tracer, struct sf_task *task,
 		   const struct task_struct *p)
 {
-	struct sf_wakeup *wakeup = &task->wakeup;
+	struct sf_placement *wakeup = &task->wakeup.placement;
 	struct task_struct *holder;
 
-	*wakeup = (struct sf_wakeup){ .target = task_cpu(p) };
-	task->nr_allowed = p->nr_cpus_allowed;
+	*wakeup = (struct sf_placement){ .target = task_cpu(p) };
+	task->waste.nr_allowed = p->nr_cpus_allowed;
 	holder = (void *)sf_running_key(tracer->engine.cpus[wakeup->target]);
 	if (!holder || !holder->pid)
 		return;
@@ -130,8 +113,9 @@ static void see_waste(struct sf_cpu *cpu, const struct sf_task *task,
 	if (task->state == SF_YIELD && dl_prio(p->prio))
 		return;
 	/* Only the mask at the end is known, so it must not have changed. */
-	if (task->nr_allowed == p->nr_cpus_allowed &&
-	    task->moved_by != SF_REASON_AFFINITY && p->nr_cpus_allowed > 1)
+	if (task->waste.nr_allowed == p->nr_cpus_allowed &&
+	    task->migration.reason != SF_REASON_AFFINITY &&
+	    p->nr_cpus_allowed > 1)
 		sf_find_waste(cpu, task, cpumask_bits(p->cpus_ptr), now);
 }
 
@@ -149,16 +133,19 @@ void sf_see_switch(struct sf_cpu *cpu, struct sf_task *out,
 	see_cookie(cpu->engine, prev);
 	see_cookie(cpu->engine, next);
 	see_waste(cpu, in, next, now);
-	out->nr_allowed = prev->nr_cpus_allowed;
-	sf_decisions_switch(cpu, out, state == SF_PREEMPT && !out->parked, in,
+	out->waste.nr_allowed = prev->nr_cpus_allowed;
+	sf_judge_wakeup(cpu, out, in, now);
+	sf_time_preemptions(cpu, out,
+			    state == SF_PREEMPT && !out->throttle.parked, in,
 			    now);
+	sf_note_idle(cpu, in, now);
 }
 
 /* At the start, on @cpu, which runs @task. */
 void sf_see_cpu(struct sf_cpu *cpu, struct sf_task *task, u64 now)
 {
 	see_cookie(cpu->engine, current);
-	sf_decisions_start(cpu, task, now);
+	sf_note_idle(cpu, task, now);
 }
 
 /* Tracing stopped while @task waited. Closing it here takes @p into account. */
@@ -171,7 +158,7 @@ void sf_see_last_wait(struct sf_tracer *tracer, struct sf_task *task,
 
 	/* Since the stop it may have moved, or been given its next budget. */
 	if (task_cpu(p) != task->cpu ||
-	    (task->parked && task->limits.own_until))
+	    (task->throttle.parked && task->throttle.limits.own_until))
 		return;
 	sf_find_limits(tracer, task, p, &limits, now);
 	sf_throttle_settle(cpu, task, &limits, true, now);

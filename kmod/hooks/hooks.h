@@ -1,5 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Kernel events in, engine calls out. */
+/*
+ * Kernel events in, engine calls out.
+ *
+ * Only this folder and pmu/ look at a task_struct. A probe reads the clock, finds
+ * its tasks in the engine's table, notices a change of name, and calls the engine
+ * with plain numbers. For example, when a write to a pipe wakes its reader:
+ *
+ *	sched_waking	is the waker an interrupt? No, so sf_waking()
+ *	sched_wakeup	sf_wakeup()
+ *	sched_switch	does the writer sleep, or is it preempted? sf_switch()
+ *
+ * What only some switches need, such as a throttle or an option, is on a slow
+ * path behind one test. Probes are registered only while a session runs.
+ */
 #ifndef _SCHEDFLOW_HOOKS_HOOKS_H
 #define _SCHEDFLOW_HOOKS_HOOKS_H
 
@@ -9,6 +22,8 @@
 
 #include "compat/clock.h"
 #include "options.h"
+#include "sweeper.h"
+#include "task/calls.h"
 
 /* Which tasks are traced. Holds a reference to all that it points to. */
 struct sf_filter {
@@ -29,6 +44,7 @@ struct sf_tracer {
 	unsigned long rt_period_timer; /* its function; 0 if there is none */
 	struct sf_unwinder *unwinder; /* NULL without stacks */
 	struct sf_engine engine;
+	struct sf_sweeper sweeper;
 	struct sf_filter filter;
 	struct sf_rules rules;
 };
@@ -106,6 +122,8 @@ u32 sf_filter_count(const struct sf_filter *filter);
 /* identity.c: interrupts are off. */
 void sf_identify(struct sf_tracer *tracer, struct sf_task *task,
 		 struct task_struct *p);
+void sf_identify_as(struct sf_tracer *tracer, struct sf_task *task,
+		    const char *name);
 void sf_identify_last(struct sf_tracer *tracer, struct sf_task *task,
 		      struct task_struct *p);
 

@@ -1,15 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Gives tasks their role, and follows changes of name and cgroup. */
-#include <linux/sched/signal.h>
-#include <trace/events/task.h>
-
+/* Gives tasks their role. */
 #include "compat/cgroup.h"
 #include "hooks/hooks.h"
-#include "pmu/counters.h"
 
-#ifdef CONFIG_CGROUPS
-#include <trace/events/cgroup.h>
-#endif
+/* Without a name for so many events, a task earns one from the reserve. */
+#define BUSY_EVENTS 16
 
 /*
  * Writes the path backwards from the end of @buf, and returns its start. One
@@ -40,21 +35,14 @@ static const char *cgroup_role_name(struct cgroup *cgroup,
 	return *start ? start : "/";
 }
 
-/* An exec starts a new family. */
-static void forget_family(struct sf_task *task)
-{
-	task->birth[SF_BIRTH_DEPTH] = 0;
-	task->birth[SF_BIRTH_CHILD] = SF_BIRTH_UNKNOWN;
-	task->nr_children = 0;
-}
-
 static const char *role_by_rule(struct sf_tracer *tracer, struct sf_task *task,
 				struct task_struct *p, const char *comm)
 {
 	if (!tracer->rules.count)
 		return NULL;
-	task->birth[SF_BIRTH_TID] = task_pid_nr_ns(p, tracer->filter.pid_ns);
-	return sf_rules_apply(&tracer->rules, comm, task->birth);
+	task->naming.birth[SF_BIRTH_TID] =
+		task_pid_nr_ns(p, tracer->filter.pid_ns);
+	return sf_rules_apply(&tracer->rules, comm, task->naming.birth);
 }
 
 static u32 role_of(struct sf_tracer *tracer, struct sf_task *task,
@@ -62,6 +50,7 @@ static u32 role_of(struct sf_tracer *tracer, struct sf_task *task,
 {
 	struct pid_namespace *ns = tracer->filter.pid_ns;
 	struct sf_cpu *cpu = sf_this_cpu(tracer);
+	bool is_busy = task->naming.nameless >= BUSY_EVENTS;
 	char buf[SF_NAME_SIZE];
 	const char *name;
 
@@ -70,7 +59,7 @@ static u32 role_of(struct sf_tracer *tracer, struct sf_task *task,
 		return SF_ROLE_IDLE;
 	name = role_by_rule(tracer, task, p, comm);
 	if (name)
-		return sf_task_role(cpu, name, false);
+		return sf_task_role(cpu, name, false, is_busy);
 
 	name = buf;
 	switch (tracer->group) {
@@ -88,7 +77,8 @@ static u32 role_of(struct sf_tracer *tracer, struct sf_task *task,
 	default:
 		name = comm;
 	}
-	return sf_task_role(cpu, name, tracer->group == SF_GROUP_FOLDED);
+	return sf_task_role(cpu, name, tracer->group == SF_GROUP_FOLDED,
+			    is_busy);
 }
 
 /* @new_name is what @p is about to be called, or NULL. */
@@ -128,29 +118,41 @@ static void take_identity(struct sf_tracer *tracer, struct sf_cpu *cpu,
 	bool traced = p->pid && task->in_tree &&
 		      sf_filter_in_cgroup(&tracer->filter, p);
 	u32 role = role_of(tracer, task, p, (const char *)identity->comm);
-	u64 changed_at = READ_ONCE(task->changed_at);
+	u64 changed_at = READ_ONCE(task->naming.changed_at);
 
-	WRITE_ONCE(task->changed_at, 0);
+	WRITE_ONCE(task->naming.changed_at, 0);
 	/* A move between cgroups can cause a switch before its own event fires. */
 	if (!changed_at && task->role && task->serial &&
-	    identity->cgroup != task->identity.cgroup)
+	    identity->cgroup != task->naming.identity.cgroup)
 		changed_at = sf_clock();
 	if (changed_at && (role != task->role || traced != task->traced))
 		sf_book_until(cpu, task, changed_at);
 
-	task->identity = *identity;
+	task->naming.identity = *identity;
 	WRITE_ONCE(task->softirq_thread, softirq_thread(p));
-	sf_name_is_borne(&tracer->engine.agg.names, role,
-			 p->flags & PF_KTHREAD);
+	sf_name_flag(&tracer->engine.store.names, role, p->flags & PF_KTHREAD);
 	sf_set_role(task, role);
 	WRITE_ONCE(task->traced, traced);
 
 	/* No name is all ones, so the probes then call here at every event. */
-	if (sf_name_is_identity(tracer) && task->serial)
+	if (sf_name_is_identity(tracer) && task->serial &&
+	    role != SF_ROLE_OTHER)
 		memcpy(task->quick_comm, identity->comm,
 		       sizeof(identity->comm));
 	else
 		memset(task->quick_comm, 0xff, sizeof(task->quick_comm));
+}
+
+static bool needs_role(struct sf_task *task, const struct sf_identity *identity)
+{
+	if (!task->role ||
+	    memcmp(identity, &task->naming.identity, sizeof(*identity))) {
+		task->naming.nameless = 0;
+		return true;
+	}
+	/* The dictionary was full. A busy task asks again now and then. */
+	return task->role == SF_ROLE_OTHER &&
+	       !(++task->naming.nameless % BUSY_EVENTS);
 }
 
 /* @cpu is the one that @task belongs to. */
@@ -164,8 +166,7 @@ static void identify(struct sf_tracer *tracer, struct sf_cpu *cpu,
 	/* A reaped task has lost its numbers and its leader: it stays as it is. */
 	if (!task->role || sf_name_is_identity(tracer) || pid_alive(p)) {
 		read_identity(tracer, p, new_name, &identity);
-		if (!task->role ||
-		    memcmp(&identity, &task->identity, sizeof(identity)))
+		if (needs_role(task, &identity))
 			take_identity(tracer, cpu, task, p, &identity);
 	}
 	rcu_read_unlock();
@@ -182,95 +183,13 @@ void sf_identify(struct sf_tracer *tracer, struct sf_task *task,
 void sf_identify_last(struct sf_tracer *tracer, struct sf_task *task,
 		      struct task_struct *p)
 {
-	if (task->changed_at)
+	if (task->naming.changed_at)
 		identify(tracer, tracer->engine.cpus[task->cpu], task, p, NULL);
 }
 
-/* Only the task's own CPU may act on it, which it does at the next event. */
-static bool note_change(struct sf_tracer *tracer, struct task_struct *p,
-			u64 now)
+/* @task is the current one, and is about to be called @name. */
+void sf_identify_as(struct sf_tracer *tracer, struct sf_task *task,
+		    const char *name)
 {
-	struct sf_task *task = sf_task_find(&tracer->engine.tasks, p);
-
-	if (task)
-		WRITE_ONCE(task->changed_at, now);
-	return task;
+	identify(tracer, sf_this_cpu(tracer), task, current, name);
 }
-
-static void rename_current(struct sf_tracer *tracer, const char *name, u64 now)
-{
-	struct sf_cpu *cpu = sf_this_cpu(tracer);
-	struct sf_task *task = sf_running(tracer, cpu, current);
-
-	sf_identify(tracer, task, current);
-	if (tracer->counts) {
-		sf_counters_read(cpu, task, now);
-		WRITE_ONCE(cpu->situation, SF_WARM);
-	}
-	if (current->in_execve) {
-		forget_family(task);
-		/* So that the rules apply again, even if the name stays. */
-		task->identity.number = 0;
-	}
-	WRITE_ONCE(task->changed_at, now);
-	identify(tracer, cpu, task, current, name);
-}
-
-/* Fires before the name changes, also at an exec. Interrupts may be on. */
-static void on_task_rename(void *data, struct task_struct *p, const char *name)
-{
-	unsigned long flags;
-	u64 now;
-
-	local_irq_save(flags);
-	now = sf_clock();
-	if (sf_is_live(data)) {
-		if (p == current)
-			rename_current(data, name, now);
-		else
-			note_change(data, p, now);
-	}
-	local_irq_restore(flags);
-}
-
-#ifdef CONFIG_CGROUPS
-static void note_move(struct sf_tracer *tracer, struct task_struct *p)
-{
-	unsigned long flags;
-	u64 now;
-
-	local_irq_save(flags);
-	now = sf_clock();
-	if (sf_is_live(tracer) && !note_change(tracer, p, now))
-		sf_seed(tracer, p, now);
-	local_irq_restore(flags);
-}
-
-/* Fires after the move. */
-static void on_cgroup_attach_task(void *data, struct cgroup *to,
-				  const char *path, struct task_struct *leader,
-				  bool with_threads)
-{
-	struct sf_tracer *tracer = data;
-	struct task_struct *p;
-
-	if (!tracer->filter.cgroup && tracer->group != SF_GROUP_CGROUP)
-		return;
-	if (!with_threads) {
-		note_move(tracer, leader);
-		return;
-	}
-	rcu_read_lock();
-	for_each_thread(leader, p)
-		note_move(tracer, p);
-	rcu_read_unlock();
-}
-#endif
-
-struct sf_probe sf_identity_probes[] = {
-	SF_PROBE(task_rename),
-#ifdef CONFIG_CGROUPS
-	SF_PROBE(cgroup_attach_task),
-#endif
-	{},
-};

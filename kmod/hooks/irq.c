@@ -20,13 +20,13 @@ static_assert(HRTIMER_SOFTIRQ + 1 == RCU_SOFTIRQ);
 static void on_irq_handler_entry(void *data, int irq, struct irqaction *action)
 {
 	if (sf_is_live(data))
-		sf_this_cpu(data)->irq_name = action->name;
+		sf_this_cpu(data)->origin.irq_name = action->name;
 }
 
 static void on_irq_handler_exit(void *data, int irq, struct irqaction *action,
 				int ret)
 {
-	sf_this_cpu(data)->irq_name = NULL;
+	sf_this_cpu(data)->origin.irq_name = NULL;
 }
 
 static void on_hrtimer_expire_entry(void *data, struct hrtimer *timer,
@@ -37,7 +37,7 @@ static void on_hrtimer_expire_entry(void *data, struct hrtimer *timer,
 	/* In a softirq, the vector already says that it is a timer. */
 	if (!sf_is_live(tracer) || !in_hardirq())
 		return;
-	sf_this_cpu(tracer)->in_hrtimer = true;
+	sf_this_cpu(tracer)->origin.in_hrtimer = true;
 	if (unlikely(sf_hrtimer_function(timer) == tracer->rt_period_timer))
 		sf_see_rt_period(tracer, sf_clock());
 }
@@ -45,7 +45,7 @@ static void on_hrtimer_expire_entry(void *data, struct hrtimer *timer,
 static void on_hrtimer_expire_exit(void *data, struct hrtimer *timer)
 {
 	if (in_hardirq())
-		sf_this_cpu(data)->in_hrtimer = false;
+		sf_this_cpu(data)->origin.in_hrtimer = false;
 }
 
 /* Fires in the raiser's context, with interrupts off. */

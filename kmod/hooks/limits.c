@@ -57,7 +57,7 @@ void sf_find_limits(struct sf_tracer *tracer, const struct sf_task *task,
 			return;
 		sf_rt_throttle_update(rt);
 		limits->items[limits->count++] = &rt->spans;
-	} else if (!SF_THROTTLED_TASKS_PARK || task->parked) {
+	} else if (!SF_THROTTLED_TASKS_PARK || task->throttle.parked) {
 		while ((queue = sf_next_group_queue(&se)))
 			sf_limits_add(limits, engine, queue);
 	}
@@ -71,7 +71,7 @@ static bool leaves_throttled(const struct sf_task *out,
 		return prev->dl.dl_throttled && !prev->dl.dl_yielded;
 	if (is_in_rt_class(prev))
 		return task_is_running(prev) && is_below_rt_class(next);
-	return sf_is_parked(prev) || sf_limits_hold(&out->limits);
+	return sf_is_parked(prev) || sf_limits_hold(&out->throttle.limits);
 }
 
 /* Before a switch of a real-time task, or once some group has been throttled. */
@@ -87,10 +87,10 @@ void sf_see_throttles(struct sf_tracer *tracer, struct sf_task *out,
 	if (is_in_rt_class(next))
 		sf_rt_throttle_update(&cpu->rt);
 
-	out->parked = sf_is_parked(prev);
+	out->throttle.parked = sf_is_parked(prev);
 	if (out->traced) {
-		sf_find_limits(tracer, out, prev, &out->limits, now);
-		out->parked = leaves_throttled(out, prev, next);
+		sf_find_limits(tracer, out, prev, &out->throttle.limits, now);
+		out->throttle.parked = leaves_throttled(out, prev, next);
 	}
 
 	sf_find_limits(tracer, in, next, &limits, now);
@@ -98,7 +98,7 @@ void sf_see_throttles(struct sf_tracer *tracer, struct sf_task *out,
 	sf_throttle_settle(cpu, in, &limits, sf_is_realtime(next), now);
 	if (!SF_THROTTLED_TASKS_PARK && !sf_is_realtime(next))
 		sf_limits_refute(&limits, now);
-	in->parked = false;
+	in->throttle.parked = false;
 }
 
 /* No lock has boosted it, and it is no deadline task or stopper. */
@@ -118,8 +118,9 @@ bool sf_pass_rt_switch(struct sf_cpu *cpu, struct sf_task *out,
 		       const struct sf_task *in, const struct task_struct *next,
 		       u64 now)
 {
-	if (sf_is_parked(prev) || in->parked || in->throttled_ns ||
-	    !is_ordinary(prev) || !is_ordinary(next) ||
+	if (sf_is_parked(prev) || in->throttle.parked ||
+	    in->throttle.elsewhere_ns || !is_ordinary(prev) ||
+	    !is_ordinary(next) ||
 	    READ_ONCE(cpu->rt.passed_over_at) >
 		    min(cpu->rt.known_until, in->since))
 		return false;
@@ -128,9 +129,9 @@ bool sf_pass_rt_switch(struct sf_cpu *cpu, struct sf_task *out,
 	if (state != SF_SLEEP && !sf_is_realtime(next))
 		return false;
 	cpu->rt.known_until = now;
-	out->limits.own_until = 0;
-	out->limits.count = cpu->engine->throttles.measured;
-	out->limits.items[0] = &cpu->rt.spans;
+	out->throttle.limits.own_until = 0;
+	out->throttle.limits.count = cpu->engine->throttles.measured;
+	out->throttle.limits.items[0] = &cpu->rt.spans;
 	return true;
 }
 

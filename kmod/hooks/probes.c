@@ -9,7 +9,7 @@
 #include "compat/unexported.h"
 #include "hooks/hooks.h"
 #include "pmu/counters.h"
-#include "unwind/unwinder.h"
+#include "unwind/capture/unwinder.h"
 
 static struct sf_probe *const probe_sets[] = {
 	sf_irq_probes, sf_identity_probes, sf_sched_probes, sf_deciding_probes
@@ -161,17 +161,18 @@ static void seed(struct sf_tracer *tracer, struct task_struct *p)
 
 int sf_hooks_start(struct sf_tracer *tracer, struct sf_error *error)
 {
-	int err = follow_hotplug(tracer, error);
+	int err;
 
+	if (sf_sweeper_start(&tracer->sweeper, &tracer->engine))
+		return sf_no_memory(error);
+	err = follow_hotplug(tracer, error);
 	if (err)
-		return err;
+		goto stop_sweeper;
 	tracer->rt_period_timer = rt_period_timer;
 	err = hook(tracer, error);
-	if (err) {
-		cpuhp_remove_state_nocalls(hotplug_state);
-		return err;
-	}
-	tracer->engine.needs_detour = tracer->has_situations;
+	if (err)
+		goto leave_hotplug;
+	tracer->engine.needs_slow_path = tracer->has_situations;
 	tracer->engine.throttles.measured = sf_throttle_hooks_start(tracer);
 
 	/* Events between the stamp and the flag are missed: keep them close. */
@@ -190,6 +191,12 @@ int sf_hooks_start(struct sf_tracer *tracer, struct sf_error *error)
 	visit_tasks(tracer, seed);
 	WRITE_ONCE(tracer->is_seeded, true);
 	return 0;
+
+leave_hotplug:
+	cpuhp_remove_state_nocalls(hotplug_state);
+stop_sweeper:
+	sf_sweeper_stop(&tracer->sweeper);
+	return err;
 }
 
 static void close_wait(struct sf_tracer *tracer, struct task_struct *p)
@@ -228,7 +235,7 @@ void sf_hooks_stop(struct sf_tracer *tracer)
 		on_each_cpu(visit_cpu, tracer, 1);
 	local_irq_disable();
 	if (tracer->unwinder)
-		WRITE_ONCE(tracer->unwinder->open, false);
+		WRITE_ONCE(tracer->unwinder->lease.open, false);
 	/* A probe that still saw the flag had read the clock before this. */
 	smp_store_mb(tracer->live, false);
 	now = sf_clock();
@@ -238,6 +245,7 @@ void sf_hooks_stop(struct sf_tracer *tracer)
 	/* Once the table is still. The exit probe covers whom the visit misses. */
 	synchronize_rcu();
 	visit_tasks(tracer, sf_keep_traits);
+	sf_sweeper_stop(&tracer->sweeper);
 
 	unhook(tracer, NULL);
 	sf_throttle_hooks_stop();

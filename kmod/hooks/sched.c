@@ -13,8 +13,10 @@
 #include "compat/sched.h"
 #include "compat/task.h"
 #include "hooks/hooks.h"
+#include "link/wakeup.h"
 #include "pmu/counters.h"
-#include "unwind/unwinder.h"
+#include "task/state.h"
+#include "unwind/capture/unwinder.h"
 
 /* Notices what another task has changed, such as the name. */
 static __always_inline void refresh(struct sf_tracer *tracer,
@@ -79,7 +81,8 @@ static __always_inline void waking(struct sf_tracer *tracer,
 	running = sf_running(tracer, cpu, current);
 	origin = origin_of(cpu, running, wakee);
 	if (unlikely(origin)) {
-		sf_waking_by_origin(wakee, origin, now);
+		sf_waking_afresh(cpu, (union sf_party){ .role = origin }, wakee,
+				 now);
 		return;
 	}
 	refresh(tracer, running, current);
@@ -124,7 +127,7 @@ static void on_sched_wakeup_new(void *data, struct task_struct *p)
 	child = sf_track_child(tracer, p, parent, now);
 	if (!child)
 		return;
-	sf_forked(parent, child, now);
+	sf_forked(cpu, parent, child, now);
 	sf_wakeup(cpu, child, now);
 }
 
@@ -151,28 +154,23 @@ static __always_inline bool may_be_held(const struct task_struct *prev,
 }
 
 /* Beside a throttle or a stack that is being taken, and for what options add. */
-static noinline void switch_slowly(struct sf_tracer *tracer,
-				   struct sf_task *out,
-				   struct task_struct *prev,
-				   enum sf_state state, struct sf_task *in,
-				   struct task_struct *next, u64 now)
+static noinline void switch_slow_path(struct sf_tracer *tracer,
+				      struct sf_task *out,
+				      struct task_struct *prev,
+				      enum sf_state state, struct sf_task *in,
+				      struct task_struct *next, u64 now)
 {
 	struct sf_cpu *cpu = sf_this_cpu(tracer);
 
 	if (tracer->counts)
 		sf_counters_read(cpu, out, now);
-	if (tracer->has_situations) {
-		out->left_at = now;
-		WRITE_ONCE(cpu->situation, sf_situation_of(cpu, in, now));
-	}
+	if (tracer->has_situations)
+		sf_note_situation(cpu, out, in, now);
 	if (READ_ONCE(tracer->engine.throttles.seen) || may_be_held(prev, next))
 		sf_see_throttles(tracer, out, prev, in, next, now);
 	if (tracer->engine.config.decisions)
 		sf_see_switch(cpu, out, prev, state, in, next, now);
-	if (out->probing | in->probing)
-		sf_switch_probing(cpu, out, state, in, now);
-	else
-		sf_switch(cpu, out, state, in, now);
+	sf_switch_slow(cpu, out, state, in, now);
 	cpu->held_back.ns = 0;
 }
 
@@ -197,10 +195,10 @@ static __always_inline void switch_tasks(struct sf_tracer *tracer, bool preempt,
 	state = state_after(prev, preempt);
 	if (decisions ||
 	    unlikely(out->probing | in->probing |
-		     READ_ONCE(tracer->engine.needs_detour)) ||
+		     READ_ONCE(tracer->engine.needs_slow_path)) ||
 	    (unlikely(may_be_held(prev, next)) &&
 	     !sf_pass_rt_switch(cpu, out, prev, state, in, next, now)))
-		switch_slowly(tracer, out, prev, state, in, next, now);
+		switch_slow_path(tracer, out, prev, state, in, next, now);
 	else
 		sf_switch(cpu, out, state, in, now);
 

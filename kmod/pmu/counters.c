@@ -5,7 +5,6 @@
  */
 #include <linux/percpu.h>
 
-#include "hooks/hooks.h"
 #include "pmu/counters.h"
 #include "pmu/events.h"
 #include "pmu/hotplug.h"
@@ -149,8 +148,7 @@ static int open_everywhere(struct sf_error *error)
 	return err;
 }
 
-int sf_counters_open(struct sf_tracer *tracer, const char *text,
-		     struct sf_error *error)
+int sf_counters_open(const char *text, struct sf_error *error)
 {
 	int err;
 
@@ -164,7 +162,6 @@ int sf_counters_open(struct sf_tracer *tracer, const char *text,
 		counting.events = NULL;
 		return err;
 	}
-	tracer->counts = true;
 	return 0;
 }
 

@@ -13,7 +13,7 @@
 #include "pmu/events.h"
 #include "pmu/hotplug.h"
 #include "pmu/profile.h"
-#include "unwind/unwinder.h"
+#include "unwind/capture/unwinder.h"
 
 /* A sample later than both was held up, and stands for one period. */
 #define MOST_PERIODS 4
@@ -126,11 +126,11 @@ static void on_overflow(struct perf_event *event, struct perf_sample_data *data,
 	 * else writes this counter, so an NMI may.
 	 */
 	if (profile.kind == SF_STACK_EVENT && sf_event_is_throttled(event))
-		sf_count(&sf_unwinder_cpu(profile.unwinder)->agg,
+		sf_count(&sf_unwinder_cpu(profile.unwinder)->store,
 			 SF_COUNT_SAMPLING_PAUSES);
 	weight = profile.kind == SF_STACK_CPU ? take_weight(sampler) :
 						data->period;
-	task = sf_task_find(&profile.unwinder->engine->tasks, current);
+	task = sf_task_find(&profile.unwinder->lease.engine->tasks, current);
 	if (!task || !READ_ONCE(task->traced) || READ_ONCE(task->probing))
 		return;
 	if (local_cmpxchg(&sampler->taken, 0, 1)) {
@@ -144,8 +144,8 @@ static void on_overflow(struct perf_event *event, struct perf_sample_data *data,
 	sample->situation = 0;
 	if (profile.tracer->has_situations)
 		sample->situation =
-			1 +
-			READ_ONCE(sf_unwinder_cpu(profile.unwinder)->situation);
+			1 + READ_ONCE(sf_unwinder_cpu(profile.unwinder)
+					      ->counts.situation);
 	sample->weight = weight;
 	sample->is_paced = profile.attr.freq;
 	save_frames(sample, regs, event->attr.precise_ip);
@@ -183,7 +183,7 @@ static void hand_over(struct irq_work *work)
 		sf_request_sample(unwinder, task, sampler->sampled,
 				  &sampler->sample);
 		sf_unwinder_cpu(unwinder)
-			->agg.counters[SF_COUNT_SAMPLES_DROPPED] =
+			->store.counters[SF_COUNT_SAMPLES_DROPPED] =
 			local_read(&sampler->dropped);
 	}
 	barrier();
@@ -220,7 +220,8 @@ static void renew_event(unsigned int cpu)
 	if (!add_event(cpu) || !cpu_online(cpu))
 		return;
 	if (profile.unwinder)
-		sf_unwinder_count(profile.unwinder, SF_COUNT_UNSAMPLED_CPUS);
+		sf_lease_count(&profile.unwinder->lease,
+			       SF_COUNT_UNSAMPLED_CPUS);
 	else
 		profile.unsampled_early++;
 }
@@ -337,7 +338,8 @@ void sf_profile_begin(struct sf_tracer *tracer)
 	mutex_lock(&follower.lock);
 	profile.unwinder = tracer->unwinder;
 	for (; profile.unsampled_early; profile.unsampled_early--)
-		sf_unwinder_count(profile.unwinder, SF_COUNT_UNSAMPLED_CPUS);
+		sf_lease_count(&profile.unwinder->lease,
+			       SF_COUNT_UNSAMPLED_CPUS);
 	mutex_unlock(&follower.lock);
 	/* Pairs with has_begun(). */
 	smp_store_release(&profile.tracer, tracer);

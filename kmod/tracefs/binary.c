@@ -7,9 +7,9 @@
  */
 #include <linux/uaccess.h>
 
+#include "events/trace.h"
 #include "session.h"
 #include "tracefs/files.h"
-#include "tracefs/trace.h"
 
 static int snapshot_release(struct inode *inode, struct file *file)
 {

@@ -1,13 +1,40 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The cells that the text files have in common. */
+#include <linux/bsearch.h>
+
 #include "tracefs/views.h"
 
 /* Fewer samples than this have no 99th percentile to speak of. */
 #define LEAST_FOR_P99 100
 
+int sf_compare_roles(const void *left, const void *right)
+{
+	const struct sf_shown_role *a = left, *b = right;
+
+	return sf_descending(b->id, a->id);
+}
+
+/* A snapshot names every role that it uses. */
+struct sf_shown_role *sf_role_in(const struct sf_reading *reading, u32 id)
+{
+	const struct sf_shown_role wanted = { id };
+
+	return bsearch(&wanted, reading->roles, reading->nr_roles,
+		       sizeof(wanted), sf_compare_roles);
+}
+
+/* In the row of (other) itself, the figure means something else. */
+void sf_put_missed(struct seq_file *m, const struct sf_reading *reading,
+		   u32 role)
+{
+	if (reading->missed && role != SF_ROLE_OTHER)
+		seq_printf(m, "  (up to %llu more samples are in (other))",
+			   reading->missed);
+}
+
 void sf_put_role(struct seq_file *m, const struct sf_reading *reading, u32 role)
 {
-	sf_put_text(m, reading->names[role], SF_ROLE_CELL);
+	sf_put_text(m, sf_role_in(reading, role)->name, SF_ROLE_CELL);
 	seq_putc(m, ' ');
 }
 
@@ -36,19 +63,7 @@ void sf_put_percentile(struct seq_file *m, const struct sf_hist_record *hist,
 const struct sf_hist_record *sf_next_hist(const struct sf_record *record)
 {
 	record = sf_record_next(record);
+	if (record->type == SF_RECORD_OPEN)
+		record = sf_record_next(record);
 	return record->type == SF_RECORD_HIST ? (const void *)record : NULL;
-}
-
-void sf_put_states(struct seq_file *m, const struct sf_reading *reading,
-		   const u64 *state_ns, u64 count, bool with_sleep)
-{
-	const struct sf_begin_record *begin = reading->list.data;
-	int state;
-
-	for (state = 0; state < SF_NR_STATES; state++)
-		if (state != SF_SLEEP || with_sleep)
-			sf_put_mean(
-				m, state_ns[state],
-				begin->measured_states & BIT(state) ? count : 0,
-				SF_CELL);
 }

@@ -8,8 +8,8 @@
 #include <linux/uaccess.h>
 
 #include "session.h"
+#include "text.h"
 #include "tracefs/files.h"
-#include "tracefs/text.h"
 
 /* A name, '=', a value, and a line end. */
 #define MAX_WRITE (SF_VALUE_SIZE + 64)

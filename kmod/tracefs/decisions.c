@@ -1,27 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The files migrations, wakeups, preemptions, wasted and counters. */
+/* The files migrations, wakeups and counters, which are no plain tables. */
 #include "tracefs/views.h"
-
-#define NEEDS_OPTION "# empty unless options/decisions was 1\n"
-
-static void put_move(struct seq_file *m, const struct sf_reading *reading,
-		     u32 role, const struct sf_waits_record *move)
-{
-	static const char *const distances[] = { SF_DISTANCES(SF_AS_NAME) };
-	static const char *const reasons[] = { SF_REASONS(SF_AS_NAME) };
-	u32 type = move->head.type;
-
-	sf_put_role(m, reading, role);
-	if (type == SF_RECORD_MOVE || type == SF_RECORD_HOP_MOVE)
-		seq_printf(m, "%-9s %-9s", distances[move->first],
-			   reasons[move->second]);
-	else
-		seq_printf(m, "cpu%-6u cpu%-6u", move->first, move->second);
-	sf_put_count(m, move->count);
-	sf_put_mean(m, move->ns, move->count, SF_CELL);
-	sf_put_time(m, move->ns, SF_CELL);
-	seq_putc(m, '\n');
-}
 
 static void put_flow_moves(struct seq_file *m, const struct sf_reading *reading,
 			   const struct sf_flow_record *flow)
@@ -36,26 +15,30 @@ static void put_flow_moves(struct seq_file *m, const struct sf_reading *reading,
 	for (; !sf_ends_flow(&move->head); move = sf_record_next(&move->head))
 		if (move->head.type == SF_RECORD_HOP_MOVE ||
 		    move->head.type == SF_RECORD_HOP_PAIR)
-			put_move(m, reading, sf_hops_of(flow)[move->owner].role,
-				 move);
+			sf_put_row(
+				m, reading,
+				&sf_tables[move->head.type == SF_RECORD_HOP_MOVE ?
+						   SF_TABLE_MIGRATIONS :
+						   SF_TABLE_CPU_PAIRS],
+				&move->head,
+				sf_hops_of(flow)[move->owner].role);
 }
 
 static void show_migration(struct seq_file *m, const struct sf_reading *reading,
 			   const struct sf_record *record)
 {
-	const struct sf_waits_record *move = (const void *)record;
-
-	if (record->type == SF_RECORD_MOVE || record->type == SF_RECORD_PAIR)
-		put_move(m, reading, move->owner, move);
+	sf_show_table(m, reading, record);
+	if (record->type == SF_RECORD_PAIR)
+		sf_put_row(m, reading, &sf_tables[SF_TABLE_CPU_PAIRS], record,
+			   sf_key_of(record, 0));
 	else if (record->type == SF_RECORD_FLOW)
 		put_flow_moves(m, reading, (const void *)record);
 }
 
 const struct sf_view sf_migrations_view = {
 	.heading =
-		"# waits that ended on another CPU than the task last ran on: by distance and\n"
-		"# reason, then the same from CPU to CPU, then both for the hops of each path\n"
-		"# role               dist/from reason/to     count mean wait     total\n",
+		"# by distance and reason, then from CPU to CPU, then both for each path's hops\n",
+	.table = &sf_tables[SF_TABLE_MIGRATIONS],
 	.show = show_migration,
 };
 
@@ -93,60 +76,16 @@ static void show_wakeups(struct seq_file *m, const struct sf_reading *reading,
 	put_shares(m, sums->landings, SF_NR_LANDINGS, count);
 	put_shares(m, sums->holdups, SF_NR_HOLDUPS, sums->outcomes[SF_QUEUED]);
 	sf_put_mean(m, sums->slice_left_ns, sums->slices_read, SF_CELL);
+	sf_put_missed(m, reading, edge->waker);
 	seq_putc(m, '\n');
 }
 
 const struct sf_view sf_wakeups_view = {
-	.heading = NEEDS_OPTION
-	"# share that met a delayed dequeue | how it got a CPU | whose CPU | why queued\n"
-	"# waker              wakee                   wakeups delayed  |   idle at-once queued |   both  waker   prev  other  | others  class policy  slice    scx      left\n",
+	.heading =
+		"# empty unless options/decisions was set\n"
+		"# share that met a delayed dequeue | how it got a CPU | whose CPU | why queued\n"
+		"# waker              wakee                   wakeups delayed  |   idle at-once queued |   both  waker   prev  other  | others  class policy  slice    scx      left\n",
 	.show = show_wakeups,
-};
-
-static void show_preemption(struct seq_file *m,
-			    const struct sf_reading *reading,
-			    const struct sf_record *record)
-{
-	const struct sf_preemption_record *row = (const void *)record;
-
-	if (record->type != SF_RECORD_PREEMPTION)
-		return;
-	sf_put_role(m, reading, row->victim);
-	sf_put_role(m, reading, row->holder);
-	sf_put_count(m, row->sums.count);
-	sf_put_mean(m, row->sums.ran_ns, row->sums.count, SF_CELL);
-	sf_put_mean(m, row->sums.waited_ns, row->sums.waits, SF_CELL);
-	sf_put_mean(m, row->sums.held_ns, row->sums.holds, SF_CELL);
-	seq_putc(m, '\n');
-}
-
-const struct sf_view sf_preemptions_view = {
-	.heading = NEEDS_OPTION
-	"# mean time that the victim had run, that it waited, and that the holder ran\n"
-	"# victim             holder                    count   had run    waited      held\n",
-	.show = show_preemption,
-};
-
-static void show_waste(struct seq_file *m, const struct sf_reading *reading,
-		       const struct sf_record *record)
-{
-	const struct sf_waits_record *waste = (const void *)record;
-
-	if (record->type != SF_RECORD_WASTE)
-		return;
-	sf_put_role(m, reading, waste->owner);
-	sf_put_count(m, waste->first);
-	sf_put_count(m, waste->count);
-	sf_put_time(m, waste->ns, SF_CELL);
-	sf_put_percent(m, waste->ns, reading->waited_ns[waste->owner], SF_CELL);
-	seq_putc(m, '\n');
-}
-
-const struct sf_view sf_wasted_view = {
-	.heading = NEEDS_OPTION
-	"# a lower bound of the time that a role waited while a CPU it may use was idle\n"
-	"# role                 idle CPU     waits  at least  of waits\n",
-	.show = show_waste,
 };
 
 static void show_counts(struct seq_file *m, const struct sf_reading *reading,
@@ -166,6 +105,7 @@ static void show_counts(struct seq_file *m, const struct sf_reading *reading,
 		count--;
 	for (i = 0; i < count; i++)
 		seq_printf(m, " %13llu", row->sums.values[i]);
+	sf_put_missed(m, reading, row->role);
 	seq_putc(m, '\n');
 }
 

@@ -3,14 +3,24 @@
 #ifndef _SCHEDFLOW_TRACEFS_FILES_H
 #define _SCHEDFLOW_TRACEFS_FILES_H
 
+#include <linux/capability.h>
 #include <linux/fs.h>
 #include <linux/module.h>
+#include <linux/security.h>
 
 int sf_tracefs_init(void);
 void sf_tracefs_exit(void);
 
-/* Every open() starts with this. */
-int sf_may_open(void);
+/*
+ * Every open() starts with this. A gid= mount opens the files to a group, and
+ * lockdown can be raised after they were made.
+ */
+static inline int sf_may_open(void)
+{
+	if (!perfmon_capable())
+		return -EPERM;
+	return security_locked_down(LOCKDOWN_TRACEFS);
+}
 
 extern const struct file_operations sf_control_fops;
 extern const struct file_operations sf_enable_fops;

@@ -2,8 +2,6 @@
 /* The files flows, worst and histograms. */
 #include "tracefs/views.h"
 
-#define HOP_HEADING \
-	"  hop                         run    waking     queue   preempt     yield  throttle     probe"
 #define BAR "########################################"
 
 /* A flow's hops follow it, and have one size. */
@@ -26,8 +24,39 @@ void sf_put_path(struct seq_file *m, const struct sf_reading *reading,
 	for (i = 0; i < flow->nr_hops; i++) {
 		if (i)
 			seq_puts(m, " > ");
-		sf_put_text(m, reading->names[sf_hops_of(flow)[i].role], 0);
+		sf_put_text(m,
+			    sf_role_in(reading, sf_hops_of(flow)[i].role)->name,
+			    0);
 	}
+}
+
+static void put_hop_titles(struct seq_file *m, const char *more)
+{
+	static const char *const names[] = { SF_STATES(SF_AS_NAME) };
+	int state;
+
+	seq_printf(m, "  %-*s ", SF_ROLE_CELL, "hop");
+	for (state = 0; state < SF_NR_STATES; state++)
+		if (state != SF_SLEEP)
+			seq_printf(m, " %*s", SF_CELL, names[state]);
+	seq_printf(m, "%s  top culprit\n", more);
+}
+
+/* Each state's time over @count; "-" for one that is not measured. */
+static void put_hop(struct seq_file *m, const struct sf_reading *reading,
+		    u32 role, const u64 *state_ns, u64 count)
+{
+	const struct sf_begin_record *begin = reading->list.data;
+	int state;
+
+	seq_puts(m, "  ");
+	sf_put_role(m, reading, role);
+	for (state = 0; state < SF_NR_STATES; state++)
+		if (state != SF_SLEEP)
+			sf_put_mean(
+				m, state_ns[state],
+				begin->measured_states & BIT(state) ? count : 0,
+				SF_CELL);
 }
 
 static void put_summary(struct seq_file *m, const struct sf_hist_record *hist)
@@ -72,25 +101,26 @@ static void put_top_culprit(struct seq_file *m,
 {
 	const struct sf_hop_culprit_record *row,
 		*first = sf_part_of(flow, SF_RECORD_HOP_CULPRIT);
-	u64 *scratch = reading->scratch;
 	u64 most = 0, total = 0;
 	u32 culprit = 0;
 
 	for_each_culprit(row, first) {
+		u64 *scratch = &sf_role_in(reading, row->culprit)->scratch;
+
 		total += charge_of(row, hop, of_tail);
-		scratch[row->culprit] += charge_of(row, hop, of_tail);
-		if (scratch[row->culprit] > most) {
-			most = scratch[row->culprit];
+		*scratch += charge_of(row, hop, of_tail);
+		if (*scratch > most) {
+			most = *scratch;
 			culprit = row->culprit;
 		}
 	}
 	for_each_culprit(row, first)
-		scratch[row->culprit] = 0;
+		sf_role_in(reading, row->culprit)->scratch = 0;
 	if (!most)
 		return;
 	sf_put_percent(m, most, total, 5);
 	seq_putc(m, ' ');
-	sf_put_text(m, reading->names[culprit], 0);
+	sf_put_text(m, sf_role_in(reading, culprit)->name, 0);
 }
 
 static void put_hops(struct seq_file *m, const struct sf_reading *reading,
@@ -101,9 +131,7 @@ static void put_hops(struct seq_file *m, const struct sf_reading *reading,
 	u32 i = flow->kind != SF_FLOW_LOOP && flow->nr_hops > 1;
 
 	for (; i < flow->nr_hops; i++) {
-		seq_puts(m, "  ");
-		sf_put_role(m, reading, hops[i].role);
-		sf_put_states(m, reading, hops[i].state_ns, count, false);
+		put_hop(m, reading, hops[i].role, hops[i].state_ns, count);
 		put_top_culprit(m, reading, flow, i, hops != sf_hops_of(flow));
 		seq_putc(m, '\n');
 	}
@@ -132,9 +160,9 @@ static void put_backlogs(struct seq_file *m, const struct sf_reading *reading,
 		if (!affects(backlog, flow))
 			continue;
 		seq_puts(m, "  BACKLOG: ");
-		sf_put_text(m, reading->names[backlog->role], 0);
+		sf_put_text(m, sf_role_in(reading, backlog->role)->name, 0);
 		seq_puts(m, is_busy ? " was still busy when " : " woke ");
-		sf_put_text(m, reading->names[backlog->peer], 0);
+		sf_put_text(m, sf_role_in(reading, backlog->peer)->name, 0);
 		seq_printf(m, " %s, %llu of %llu times\n",
 			   is_busy ? "finished" : "again without having slept",
 			   backlog->count, backlog->chances);
@@ -158,19 +186,25 @@ static void put_migrated(struct seq_file *m, const struct sf_flow_record *flow)
 }
 
 /* A flow can branch, and a task can change its name on the way. */
-static void put_first_edge(struct seq_file *m,
+static void put_first_edge(struct seq_file *m, const struct sf_reading *reading,
 			   const struct sf_flow_record *flow)
 {
 	u64 wakeups = flow->first_edge_count;
 
-	if (wakeups && flow->count > wakeups) {
-		seq_printf(m, "; flows to a first wakeup %llu.%02llu",
+	if (!wakeups)
+		return;
+	if (flow->count > wakeups) {
+		seq_printf(m, "; %llu.%02llu flows for each time that ",
 			   flow->count / wakeups,
 			   flow->count % wakeups * 100 / wakeups);
-		return;
+	} else {
+		seq_puts(m, "; taken");
+		sf_put_percent(m, flow->count, wakeups, 0);
+		seq_puts(m, " of the times that ");
 	}
-	seq_puts(m, "; share of first edge");
-	sf_put_percent(m, flow->count, wakeups, 0);
+	sf_put_text(m, sf_role_in(reading, sf_hops_of(flow)[0].role)->name, 0);
+	seq_puts(m, " woke ");
+	sf_put_text(m, sf_role_in(reading, sf_hops_of(flow)[1].role)->name, 0);
 }
 
 static void show_flow(struct seq_file *m, const struct sf_reading *reading,
@@ -191,11 +225,13 @@ static void show_flow(struct seq_file *m, const struct sf_reading *reading,
 	put_summary(m, hist_of(flow));
 	seq_puts(m, "; delay");
 	sf_put_percent(m, delay_ns, flow->total_ns, 0);
-	put_first_edge(m, flow);
+	put_first_edge(m, reading, flow);
+	if (flow->nr_hops > 1)
+		sf_put_missed(m, reading, SF_ROLE_NONE);
 	seq_putc(m, '\n');
 	put_backlogs(m, reading, flow);
 	put_migrated(m, flow);
-	seq_puts(m, HOP_HEADING "  top culprit\n");
+	put_hop_titles(m, "");
 	put_hops(m, reading, flow, sf_hops_of(flow), flow->count);
 
 	tail = sf_part_of(flow, SF_RECORD_TAIL);
@@ -217,15 +253,13 @@ const struct sf_view sf_flows_view = {
 static void put_worst_hop(struct seq_file *m, const struct sf_reading *reading,
 			  const struct sf_worst_hop *hop)
 {
-	seq_puts(m, "  ");
-	sf_put_role(m, reading, hop->role);
-	sf_put_states(m, reading, hop->state_ns, 1, false);
+	put_hop(m, reading, hop->role, hop->state_ns, 1);
 	seq_printf(m, " %7u %4u%c", hop->tid, hop->cpu,
 		   hop->migrated ? '*' : ' ');
 	if (hop->culprit) {
 		sf_put_time(m, hop->culprit_ns, SF_CELL);
 		seq_putc(m, ' ');
-		sf_put_text(m, reading->names[hop->culprit], 0);
+		sf_put_text(m, sf_role_in(reading, hop->culprit)->name, 0);
 	}
 	seq_putc(m, '\n');
 }
@@ -242,7 +276,8 @@ static void show_worst(struct seq_file *m, const struct sf_reading *reading,
 	seq_printf(m, "\n%s ", sf_flow_kind_names[worst->kind]);
 	for (i = 0; i < worst->nr_hops; i++) {
 		seq_puts(m, i ? " > " : "");
-		sf_put_text(m, reading->names[worst->hops[i].role], 0);
+		sf_put_text(m, sf_role_in(reading, worst->hops[i].role)->name,
+			    0);
 	}
 	seq_puts(m, "\n  took");
 	sf_put_time(m, worst->total_ns, 0);
@@ -255,7 +290,8 @@ static void show_worst(struct seq_file *m, const struct sf_reading *reading,
 			   worst->path_count);
 		sf_put_time(m, worst->path_p50_ns, 0);
 	}
-	seq_puts(m, "\n" HOP_HEADING "     tid  cpu  top culprit\n");
+	seq_putc(m, '\n');
+	put_hop_titles(m, "     tid  cpu");
 	for (i = worst->kind != SF_FLOW_LOOP; i < worst->nr_hops; i++)
 		put_worst_hop(m, reading, &worst->hops[i]);
 }
@@ -316,7 +352,8 @@ static void show_hists(struct seq_file *m, const struct sf_reading *reading,
 		for (hist = sf_next_hist(record); hist;
 		     hist = sf_next_hist(&hist->head)) {
 			seq_puts(m, "\nrole ");
-			sf_put_text(m, reading->names[role->role], 0);
+			sf_put_text(m, sf_role_in(reading, role->role)->name,
+				    0);
 			put_hist(m, hist);
 		}
 	}

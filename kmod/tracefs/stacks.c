@@ -12,7 +12,7 @@ static unsigned long part_key(enum sf_record_type type, u32 id)
 	return (unsigned long)id << 2 | (type - SF_RECORD_FILE);
 }
 
-/* Notes the records that stacks refer to by id. */
+/* Indexes the records that stacks refer to by id. */
 static int index_part(struct sf_reading *reading,
 		      const struct sf_record *record)
 {
@@ -70,10 +70,10 @@ static void show_stack(struct seq_file *m, const struct sf_reading *reading,
 	if (record->type != SF_RECORD_STACK)
 		return;
 	seq_printf(m, "\n%s ", kind_names[stack->kind]);
-	sf_put_text(m, reading->names[stack->role], 0);
+	sf_put_text(m, sf_role_in(reading, stack->role)->name, 0);
 	if (stack->peer) {
 		seq_puts(m, stack->kind == SF_STACK_WAKER ? " to " : " by ");
-		sf_put_text(m, reading->names[stack->peer], 0);
+		sf_put_text(m, sf_role_in(reading, stack->peer)->name, 0);
 	}
 	if (stack->situation)
 		seq_printf(m, " [%s]",

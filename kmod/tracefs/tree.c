@@ -10,7 +10,6 @@
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
-#include <linux/capability.h>
 #include <linux/security.h>
 
 #include "compat/unexported.h"
@@ -31,39 +30,25 @@ static const struct {
 	{ "features", 0440, &sf_features_fops },
 	{ "last_error", 0440, &sf_last_error_fops },
 	{ "tripped", 0440, &sf_tripped_fops },
-	{ "roles", 0440, &sf_view_fops, &sf_roles_view },
-	{ "edges", 0440, &sf_view_fops, &sf_edges_view },
 	{ "flows", 0440, &sf_view_fops, &sf_flows_view },
-	{ "culprits", 0440, &sf_view_fops, &sf_culprits_view },
 	{ "histograms", 0440, &sf_view_fops, &sf_histograms_view },
 	{ "worst", 0440, &sf_view_fops, &sf_worst_view },
 	{ "migrations", 0440, &sf_view_fops, &sf_migrations_view },
 	{ "wakeups", 0440, &sf_view_fops, &sf_wakeups_view },
-	{ "preemptions", 0440, &sf_view_fops, &sf_preemptions_view },
-	{ "wasted", 0440, &sf_view_fops, &sf_wasted_view },
 	{ "counters", 0440, &sf_view_fops, &sf_counters_view },
 	{ "stacks", 0440, &sf_view_fops, &sf_stacks_view },
 	{ "stats", 0440, &sf_view_fops, &sf_stats_view },
 };
+
+static struct sf_view table_views[SF_NR_TABLES] __ro_after_init;
 
 /* Used only while the module loads and unloads. */
 static struct dentry *top_dir;
 static struct {
 	struct inode *inode;
 	const struct file_operations *spare; /* the ones not installed */
-} files[ARRAY_SIZE(top_files) + SF_NR_OPTIONS];
+} files[ARRAY_SIZE(top_files) + SF_NR_TABLES + SF_NR_OPTIONS];
 static size_t nr_files;
-
-/*
- * A gid= mount opens the files to a group, and lockdown can be raised after
- * they were made.
- */
-int sf_may_open(void)
-{
-	if (!perfmon_capable())
-		return -EPERM;
-	return security_locked_down(LOCKDOWN_TRACEFS);
-}
 
 static bool __init add_file(struct dentry *dir, const char *name, umode_t mode,
 			    const struct file_operations *fops, void *data)
@@ -75,6 +60,20 @@ static bool __init add_file(struct dentry *dir, const char *name, umode_t mode,
 	files[nr_files].inode = d_inode(dentry);
 	files[nr_files++].spare = fops;
 	return true;
+}
+
+/* Each flat table gets a file, unless one of its name is written by hand. */
+static bool __init add_table(enum sf_table_id id)
+{
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(top_files); i++)
+		if (!strcmp(top_files[i].name, sf_tables[id].name))
+			return true;
+	table_views[id].table = &sf_tables[id];
+	table_views[id].show = sf_show_table;
+	return add_file(top_dir, sf_tables[id].name, 0440, &sf_view_fops,
+			&table_views[id]);
 }
 
 static bool __init add_files(void)
@@ -91,6 +90,9 @@ static bool __init add_files(void)
 	for (i = 0; i < ARRAY_SIZE(top_files); i++)
 		if (!add_file(top_dir, top_files[i].name, top_files[i].mode,
 			      top_files[i].fops, (void *)top_files[i].view))
+			return false;
+	for (i = 0; i < SF_NR_TABLES; i++)
+		if (!add_table(i))
 			return false;
 	return true;
 }

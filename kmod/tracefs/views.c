@@ -7,38 +7,45 @@
 	for ((record) = (list)->data; (record)->type != SF_RECORD_END; \
 	     (record) = sf_record_next(record))
 
+static int index_names(struct sf_reading *reading)
+{
+	const struct sf_record *record;
+	size_t count = 0;
+
+	sf_for_each_record(record, &reading->list)
+		count += record->type == SF_RECORD_NAME;
+	reading->roles = sf_alloc_array(count, sizeof(*reading->roles));
+	if (!reading->roles)
+		return -ENOMEM;
+	sf_for_each_record(record, &reading->list) {
+		const struct sf_name_record *name = (const void *)record;
+
+		if (record->type == SF_RECORD_NAME)
+			reading->roles[reading->nr_roles++] =
+				(struct sf_shown_role){ name->role,
+							name->name };
+	}
+	sf_sort(reading->roles, count, sizeof(*reading->roles),
+		sf_compare_roles);
+	return 0;
+}
+
 static int index_snapshot(struct sf_reading *reading)
 {
 	const struct sf_counter_record *counter;
 	const struct sf_culprit_record *culprit;
-	const struct sf_name_record *name;
 	const struct sf_record *record;
-	u32 nr_roles = 0;
 
-	/* Names are in the order of their ids. */
-	sf_for_each_record(record, &reading->list)
-		if (record->type == SF_RECORD_NAME)
-			nr_roles =
-				((const struct sf_name_record *)record)->role +
-				1;
-	reading->names = kvcalloc(nr_roles, sizeof(char *), GFP_KERNEL);
-	reading->waited_ns = kvcalloc(nr_roles, sizeof(u64), GFP_KERNEL);
-	reading->scratch = kvcalloc(nr_roles, sizeof(u64), GFP_KERNEL);
-	if (!reading->names || !reading->waited_ns || !reading->scratch)
+	if (index_names(reading))
 		return -ENOMEM;
-
 	sf_for_each_record(record, &reading->list) {
 		if (reading->view->index &&
 		    reading->view->index(reading, record))
 			return -ENOMEM;
 		switch (record->type) {
-		case SF_RECORD_NAME:
-			name = (const void *)record;
-			reading->names[name->role] = name->name;
-			break;
 		case SF_RECORD_CULPRIT:
 			culprit = (const void *)record;
-			reading->waited_ns[culprit->victim] +=
+			sf_role_in(reading, culprit->victim)->waited_ns +=
 				sf_culprit_ns(culprit);
 			break;
 		case SF_RECORD_BACKLOG:
@@ -85,6 +92,9 @@ static void *view_next(struct seq_file *m, void *item, loff_t *pos)
 	const struct sf_record *record = item;
 
 	*pos += item == SEQ_START_TOKEN ? 1 : record->size;
+	/* It was shown with the record that follows it. */
+	if (item != SEQ_START_TOKEN && record->type == SF_RECORD_MISSED)
+		*pos += ((const struct sf_record *)sf_record_next(record))->size;
 	return view_start(m, pos);
 }
 
@@ -94,7 +104,7 @@ static void view_stop(struct seq_file *m, void *item)
 
 static int view_show(struct seq_file *m, void *item)
 {
-	const struct sf_reading *reading = m->private;
+	struct sf_reading *reading = m->private;
 	const struct sf_record *record = item;
 
 	if (item == SEQ_START_TOKEN) {
@@ -103,7 +113,13 @@ static int view_show(struct seq_file *m, void *item)
 	}
 	if (record->type == SF_RECORD_BEGIN) {
 		show_session(m, reading);
-		seq_puts(m, reading->view->heading);
+		seq_puts(m, reading->view->heading ?: "");
+	}
+	reading->missed = 0;
+	if (record->type == SF_RECORD_MISSED) {
+		reading->missed =
+			((const struct sf_missed_record *)item)->samples;
+		record = sf_record_next(record);
 	}
 	reading->view->show(m, reading, record);
 	return 0;
@@ -122,9 +138,7 @@ static int view_release(struct inode *inode, struct file *file)
 	struct sf_reading *reading = m->private;
 
 	xa_destroy(&reading->parts);
-	kvfree(reading->scratch);
-	kvfree(reading->waited_ns);
-	kvfree(reading->names);
+	kvfree(reading->roles);
 	sf_records_free(&reading->list);
 	return seq_release_private(inode, file);
 }

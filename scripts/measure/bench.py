@@ -156,11 +156,13 @@ def among_threads() -> Iterator[None]:
 
 @contextlib.contextmanager
 def after_names(known_before: bool) -> Iterator[None]:
-    """They fill every table. What comes after them is summed in (other)."""
-    with schedflow("--group=name", lossless=False):
+    """They fill every table, so what comes after them needs a sweep."""
+    with schedflow(lossless=False):
         if known_before:
             ping_pong("pipes")
         output(["workload", "names", "100000"])
+        # SCHED_FIFO would stall the last sweep half way.
+        time.sleep(1)
         yield
 
 

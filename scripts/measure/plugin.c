@@ -21,6 +21,10 @@ int qemu_plugin_version = 1;
 #define TABLE_BITS 22
 #define TABLE_SIZE (1U << TABLE_BITS)
 
+/* In place of a pc: how often a line has gone to another CPU, and its last + 1. */
+#define MOVES 1
+#define OWNER 2
+
 /* As run_mark() in the workloads has it. */
 static const uint8_t mark[] = { 0x0f, 0x1f, 0x80, 'f', 'l', 'o', 'w' };
 
@@ -58,16 +62,22 @@ static uint64_t *count_of(struct key key)
 static void on_access(unsigned int cpu, uint32_t access, uint64_t address,
 		      void *pc)
 {
-	if (is_counting)
-		++*count_of((struct key){ (uintptr_t)pc, address & -CACHE_LINE,
-					  cpu,
-					  qemu_plugin_mem_is_store(access) });
+	uint64_t line = address & -CACHE_LINE, *owner;
+
+	if (!is_counting)
+		return;
+	++*count_of((struct key){ (uintptr_t)pc, line, cpu,
+				  qemu_plugin_mem_is_store(access) });
+	owner = count_of((struct key){ OWNER, line });
+	if (*owner && *owner != cpu + 1)
+		++*count_of((struct key){ MOVES, line });
+	*owner = cpu + 1;
 }
 
 static void on_mark(unsigned int cpu, void *unused)
 {
 	for (struct entry *at = table; at < table + TABLE_SIZE; at++) {
-		if (at->count && is_counting)
+		if (at->count && is_counting && at->key.pc != OWNER)
 			fprintf(output, "%lu %lu %u %u %lu\n", at->key.pc,
 				at->key.line, at->key.cpu, at->key.is_store,
 				at->count);

@@ -27,6 +27,7 @@ PROGRAMS = [
     "workload rename 5", "workload signals 20", "workload yield 200",
     "workload tcp 200", "workload futex 200", "workload uring 20",
     "workload pipeline 50 100 5000 1", "workload fanout 50 100",
+    "workload names 300", "workload mesh 100",
     "for i in 1 2 3 4 5 6 7 8; do sh -c : & done; wait",
     "cp first.so p$$; mv p$$ plugin.so; chains in_plugin in_plugin",
     "cp second.so p$$; mv p$$ plugin.so; chains in_plugin page_faults",

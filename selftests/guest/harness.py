@@ -188,9 +188,9 @@ def near(value, truth, what, tolerance=0.05):
 class Report:
     """A recording, read through report --json."""
 
-    def __init__(self, path="schedflow.sf", lossless=True):
+    def __init__(self, path="schedflow.sf", lossless=True, flags=()):
         self.json = json.loads(
-            run("schedflow", "report", "--json", path).stdout)
+            run("schedflow", "report", "--json", path, *flags).stdout)
         self.roles = {role["role"]: role for role in self["roles"]}
         if lossless:
             assert self["complete"]

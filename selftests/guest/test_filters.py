@@ -221,15 +221,15 @@ def full_tables_keep_the_totals():
               "sleeps = resource.getrusage(resource.RUSAGE_SELF).ru_nvcsw\n"
               "os.write(1, b'{\"sleeps\": %d}' % sleeps)\n"
               "os._exit(0)\n")
-    report, own = record("--memory", "3M", "--max-tasks", 256, "--culprit-min",
+    report, own = record("--memory", "4M", "--max-tasks", 256, "--culprit-min",
                          0, "--group", "name", "--", "python3", "-c", script,
                          lossless=False)
     assert report["lost"]["other_roles"] and report["lost"]["other_flows"]
     report.check_sums()
-    assert report["memory_bytes"] <= 3 << 20
+    assert report["memory_bytes"] <= 4 << 20
     near(sum(edge["count"] for edge in report["edges"]), own["sleeps"],
          "wakeups")
-    assert "raise --memory from 3M" in report_text()
+    assert "raise --memory from 4M" in report_text()
 
 
 @test

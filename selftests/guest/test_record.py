@@ -47,7 +47,8 @@ def loads_the_module_and_passes_on_the_status():
 @test
 def ring_and_file_deliver_the_same():
     report, _ = record("-a", "--group", "thread", "--memory", "256M",
-                       "--ring-size", "4K", "--", *HACKBENCH)
+                       "--culprit-min", "1s", "--ring-size", "4K", "--",
+                       *HACKBENCH)
     assert report["route"] == "bpf"
     # The final snapshot came through the ring, and is in the recording whole.
     snapshot = (FILES / "snapshot").read_bytes()

@@ -66,7 +66,7 @@ def twenty_thousand_threads():
 @scale_test
 def a_hundred_thousand_names():
     witness = spawn("cat", stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-    recorder = start_recorder("-a", "--group", "name")
+    recorder = start_recorder("-a")
     before = check_memory(64)
     # A role gets its row when it first runs, so this one is ahead of the flood.
     os.write(witness.stdin.fileno(), b"\n")
@@ -74,14 +74,14 @@ def a_hundred_thousand_names():
     run("workload", "names", NAMES)
     report = finish(recorder, lossless=False)
     assert check_memory(64) == before
-    assert "other_names" in report.losses()
+    assert "other_roles" in report.losses()
     check_cures(report, "memory")
     report.check_sums()
 
     # Each name slept once, and woke echo once, wherever that was summed.
     assert report.roles["echo"]["switches"] >= NAMES
     named = [role for name, role in report.roles.items()
-             if re.fullmatch(r"n\d+x|\(other\)", name)]
+             if re.fullmatch(r"n[g-p]+x|\(other\)", name)]
     assert sum(role["switches"] for role in named) >= NAMES
     assert report.life("cat") == report["elapsed_ns"]
     waits = sum(role["waking_ns"] + role["queue_ns"]

@@ -47,6 +47,8 @@ def tables_and_histograms():
     own_ns = pipeline()
     run("workload", "preempt", 5, 6000)
     live = row("edges", "source", "decode")
+    # The reader itself is in the middle of a run.
+    assert re.search(r"^role python\S*: run_length", read("histograms"), re.M)
     write("enable", 0)
 
     assert row("edges", "source", "decode") == live

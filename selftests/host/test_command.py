@@ -8,6 +8,7 @@ load the module: the guest tests do that.
 import json
 import os
 import random
+import re
 import struct
 import subprocess
 import tarfile
@@ -212,13 +213,14 @@ class Figures(CommandTest):
             "edges": [{"waker": "timer", "wakee": "source", "count": 1000,
                        "handbacks": 4, "sleep_ns": 5 * MS,
                        "waking_ns": 1000 * MS, "queue_ns": 18_000 * MS,
-                       "decisions": None}],
+                       "decisions": None, "most_in_other": 0}],
             "preemptions": None, "wasted": None}
         self.assertEqual({key: report[key] for key in expected}, expected)
         self.assertEqual(report["info"]["exit_status"], "3")
         self.assertEqual(report["culprits"][0], {
             "victim": "source", "culprit": "hog-*", "ns": 18_810 * MS,
-            "by_wait": {"wakeup": 18_810 * MS, "preempt": 0, "yield": 0}})
+            "by_wait": {"wakeup": 18_810 * MS, "preempt": 0, "yield": 0},
+            "most_in_other": 0})
         flow, = report["flows"]
         self.assertEqual(flow["path"], ["timer", "source", "sink"])
         self.assertEqual([(h["run_ns"], h["delay_ns"]) for h in flow["hops"]],
@@ -257,9 +259,10 @@ class Figures(CommandTest):
         text = self.text(recording(pipeline()), "--hist")
         self.assert_rows(
             text, "Linux 7.3.4 EEVDF 2 CPUs 10.0 s nothing lost",
-            "Command: demo (exit status 3)", "timer > source > sink (end)",
-            "1,000 flows median 19.9 ms p99 19.9 ms 95% scheduler delay "
-            "100% of its first edge",
+            "Command: demo (exit status 3)",
+            "timer > source > sink (ends there)",
+            "1,000 flows median 19.9 ms p99 19.9 ms 95% scheduler delay",
+            "taken 100% of the times that timer woke source",
             "source 100 us 19.0 ms queued behind hog-* (99%), "
             "which ran 8.00 ms at a time",
             "sink 900 us 0 running",
@@ -267,8 +270,10 @@ class Figures(CommandTest):
             "source 100 us 9.90 ms queued behind sink (67%)",
             "source 19.0 s 1.00 s 18.0 s 0 0 100 ms 5.00 ms",
             "Unavailable in this recording: throttle, probe.",
-            "timer source 1,000 19.0 s 19.0 ms 5.00 us 4",
+            "timer source 1,000 4 5.00 us 1.00 ms 18.0 ms 19.0 s",
             "source hog-* 18.8 s 99% 18.8 s 0 0", "hog-* 2 14.0 ms",
+            "(short waits): waits under --culprit-min, for which no culprit "
+            "is sought.",
             "16.8 ms - 33.6 ms 1,000 " + "#" * 40)
         self.assertLess(text.index("Flows"), text.index("Edges"))
         self.assert_fits(text)
@@ -299,10 +304,10 @@ class Figures(CommandTest):
                   hop(HOG), hop(HOG, run=MS)]
         for rows, why in ((pipeline(19, 19), "only 19 samples"),
                           (convoy, "only repeats one role"),
-                          (pipeline(400, 1000), "only 40% of its first edge")):
+                          (pipeline(400, 1000), "only 40% of the wakeups")):
             text = self.text(recording(rows))
             self.assertIn(why, text)
-            self.assertLess(text.index("Edges, by"), text.index("Flows, by"))
+            self.assertLess(text.index("Edges: "), text.index("Flows, by"))
 
     def test_losses_come_with_their_cure(self):
         content = recording([pair(OPTION, b"max_tasks", b"8192"),
@@ -331,8 +336,8 @@ class Figures(CommandTest):
 
     def test_no_share_is_over_100_percent(self):
         text = self.text(recording(pipeline(1100, 1000)))
-        self.assertIn("1.10 flows to a first wakeup", text)
-        self.assertNotIn("of its first edge", text)
+        self.assertIn("1.10 flows for each time that timer woke source", text)
+        self.assertNotIn("taken", text)
 
     def test_events_in_flight_are_not_lost(self):
         content = (opening() + events(dropped=3)
@@ -342,8 +347,8 @@ class Figures(CommandTest):
     def test_rows_left_out_are_counted(self):
         content = recording([row for n in range(20, 45) for row in
                              (name(n, b"task%d" % n), role(n, 1))])
-        self.assertIn("and 15 more roles", self.text(content))
-        self.assertIn("and 24 more roles", self.text(content, "--top", "1"))
+        self.assertIn("and 15 more rows", self.text(content))
+        self.assertIn("and 24 more rows", self.text(content, "--top", "1"))
         self.assertIn("task44", self.text(content, "--all"))
         self.assertEqual(len(self.json(content)["roles"]), 25)
         self.assertEqual(len(self.json(content, "--top=2")["roles"]), 2)
@@ -366,7 +371,7 @@ class Figures(CommandTest):
         self.assert_rows(
             self.text(content),
             "Linux 7.3.4+deb13-amd64 EEVDF 2 CPUs 1.40 s nothing lost",
-            "source sink 201 25.0 ms 124 us 5.17 ms 0",
+            "source sink 201 0 5.17 ms 89.3 us 34.9 us 25.0 ms",
             "sink 88.7 us 124 us being woken")
 
 
@@ -518,6 +523,32 @@ class Usage(CommandTest):
             self.assertEqual(done.returncode, 0)
             self.assertIn("usage: schedflow", done.stdout)
             self.assert_fits(done.stdout)
+
+    def offered(self, *words):
+        return self.schedflow("--complete", *words).stdout.split()
+
+    def test_what_completion_offers_is_taken_and_in_the_help(self):
+        commands = self.offered("help")
+        self.assertGreaterEqual(len(commands), 9)
+        for command in commands:
+            text = self.schedflow("help", command).stdout
+            self.assert_fits(text)
+            listed = re.findall(r"--[a-z-]+", " ".join(re.findall(
+                r"^  (?:-., |    )--\S+|^  --.*", text.split("\nExample")[0],
+                re.MULTILINE)))
+            options = self.offered(command)
+            self.assertCountEqual(options, [*listed, "--help"], command)
+            for option in options:
+                # A prefix such as "slice:" is no whole value.
+                values = [value for value in self.offered(command, option)
+                          if not value.endswith(":")]
+                # With -h, the command itself does not run.
+                for value in values[:10] or ["1"]:
+                    done = self.schedflow(command, f"{option}={value}", "-h")
+                    if not values and "takes no value" in done.stderr:
+                        done = self.schedflow(command, option, "-h")
+                    self.assertEqual((done.returncode, done.stderr), (0, ""),
+                                     (command, option, value))
 
     def test_bad_options(self):
         for line, cause in (

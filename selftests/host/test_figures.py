@@ -73,8 +73,9 @@ def setUpModule():
          f"-I{CHECKOUT}/kmod/include/uapi", "-o", DRIVER,
          HERE / "figures/driver.c", *source.glob("util/*.c"),
          *(source / f"{part}.c" for part in (
-             "record/metric", "record/reading", "recording/metrics",
-             "recording/conditions", "recording/records")),
+             "commands/record/metric", "commands/record/reading",
+             "reader/recording/metrics", "reader/recording/conditions",
+             "reader/recording/records")),
          "-ljson-c", "-lm", "-lz"], check=True)
 
 

@@ -84,6 +84,10 @@ class Install(unittest.TestCase):
             self.assertLessEqual(set(options),
                                  set(self.complete(command, "--")))
         self.assertEqual(self.complete("export", "--format", "p"), ["perfetto"])
+        self.assertEqual(self.complete("export", "--table", "h"), ["hops"])
+        self.assertEqual(self.complete("bench", "--group", "t"), ["thread"])
+        self.assertEqual(self.complete("help", "re"), ["record", "report"])
+        self.assertEqual(self.complete("report", "--html", ""), [])
         self.assertEqual(self.complete("record", "--", "ls", "--"), [])
 
     def test_the_package(self):

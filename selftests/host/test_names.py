@@ -59,8 +59,8 @@ def setUpModule():
     run("gcc", "-g", "-D_GNU_SOURCE", "-fsanitize=address,undefined",
         "-fno-sanitize-recover=all", f"-I{source}",
         f"-I{CHECKOUT}/kmod/include/uapi", "-o", DRIVER,
-        HERE / "names/driver.c", *source.glob("names/*.c"),
-        *source.glob("util/*.c"), source / "recording/records.c",
+        HERE / "names/driver.c", *source.glob("symbols/names/*.c"),
+        *source.glob("util/*.c"), source / "reader/recording/records.c",
         "-ldw", "-lelf", "-ljson-c", "-lm", "-lz")
 
 

@@ -157,7 +157,7 @@ class Report(PageTest):
 
     def test_a_column_sorts_by_keyboard(self):
         roles = self.open("report", "mixed.sf")["roles"]
-        browser.focus("#roles th:nth-child(3) button")
+        browser.focus("#roles th:nth-child(8) button")
         for pick in max, min:
             browser.press("Enter")
             self.assertEqual(browser.rows("#roles")[0][0],
@@ -255,7 +255,7 @@ class Report(PageTest):
             self.assertLess((self.folder / "page.html").stat().st_size, 10**7)
         browser.open(self.folder / "page.html")
         said = browser.first("#left-out")
-        for part in ("2,300 of 2,500 paths", "2,300 of 2,500 roles",
+        for part in ("2,300 of 2,500 paths", "2,300 of 2,500 rows of roles",
                      "of 52,500 sleep frames", "matrix, whose cells have 8"):
             self.assertIn(part, said)
 

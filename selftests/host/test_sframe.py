@@ -456,7 +456,7 @@ class WithoutConverter(Case):
         subprocess.run(["make", "-s", "-j2", "-C", CHECKOUT / "userspace",
                         "NO_CONVERT=1", "CFLAGS=-O0", f"OBJ={self.folder}/o",
                         f"OUT={self.folder}"], check=True)
-        self.assertFalse((self.folder / "o/sframe").exists())
+        self.assertFalse((self.folder / "o/symbols/sframe").exists())
         done = self.run_sframe(LIBC, binary=self.folder / "schedflow")
         self.assertEqual(done.returncode, 2)
         self.assertIn("rebuild without NO_CONVERT=1", done.stderr)

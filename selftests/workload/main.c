@@ -48,6 +48,7 @@ static const struct {
 	{ "uring", run_uring, 1, "TIMES" },
 	{ "crowd", run_crowd, 1, "THREADS" },
 	{ "names", run_names, 1, "NAMES" },
+	{ "mesh", run_mesh, 1, "REQUESTS" },
 	{ "mark", run_mark, 0, "" },
 };
 

@@ -103,5 +103,6 @@ void run_uring(void);
 
 void run_crowd(void);
 void run_names(void);
+void run_mesh(void);
 
 #endif /* WORKLOAD_H */

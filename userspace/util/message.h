@@ -7,7 +7,6 @@
 #ifndef SCHEDFLOW_UTIL_MESSAGE_H
 #define SCHEDFLOW_UTIL_MESSAGE_H
 
-#include <getopt.h>
 #include <stdbool.h>
 
 #include "util/memory.h"
@@ -26,15 +25,5 @@ void message(const char *format, ...) PRINTF_LIKE(1);
 
 /* Whether message() would get through, rather than wait for a reader. */
 bool stderr_has_room(void);
-
-/* Prints last_error() and where to find help. Returns the exit status. */
-int usage_error(const char *command);
-
-/*
- * getopt_long(), except that a bad option or an empty value yields '?' and
- * sets the error. @letters has to start with ':', "+:" or "-:".
- */
-int next_option(int argc, char **argv, const char *letters,
-		const struct option *options);
 
 #endif /* SCHEDFLOW_UTIL_MESSAGE_H */

@@ -16,7 +16,8 @@ FLAGS := -std=gnu11 -g -Og -Wall -Werror -fno-strict-aliasing -pthread \
 	 -D_GNU_SOURCE $(SANITIZE) -include compat/base.h \
 	 -I$(KMOD) -I$(KMOD)/include/uapi
 
-MODULE := $(wildcard $(KMOD)/flow/*.c $(KMOD)/agg/*.c) \
+MODULE := $(wildcard $(patsubst %,$(KMOD)/%/*.c, \
+	  task link flow analysis store snapshot)) \
 	  $(KMOD)/options.c $(KMOD)/error.c
 SHARED := $(MODULE:$(KMOD)/%.c=$(OUT)/kmod/%.o) \
 	  $(addprefix $(OUT)/,memory.o print.o session.o)

@@ -47,7 +47,7 @@ static void set_name(const struct scene *scene, struct sf_task *task,
 	bool fold = scene->tracer->options.group == SF_GROUP_FOLDED;
 
 	if (task->serial && task->role != SF_ROLE_IDLE)
-		sf_set_role(task, sf_task_role(scene->cpu, name, fold));
+		sf_set_role(task, sf_task_role(scene->cpu, name, fold, false));
 }
 
 static bool passes_filter(const struct sf_pid_list *list, u32 tid)
@@ -70,7 +70,7 @@ static bool init_task(struct sf_task *task, void *data)
 	sf_set_tid(task, arrival->tid);
 	task->state = arrival->state;
 	task->cpu = scene->cpu->id;
-	task->last_cpu = parent ? SF_NO_CPU : task->cpu;
+	task->migration.last_cpu = parent ? SF_NO_CPU : task->cpu;
 	task->since = parent || tracer->engine.tasks.overflowed ?
 			      scene->event->now :
 			      tracer->engine.start_ns;
@@ -93,7 +93,7 @@ static struct sf_task *track(struct arrival *arrival)
 			   key_of(scene, arrival->tid), init_task, arrival);
 	if (task)
 		return task;
-	sf_count(&scene->cpu->agg, SF_COUNT_UNTRACKED);
+	sf_count(&scene->cpu->store, SF_COUNT_UNTRACKED);
 	return sf_stand_in(scene->cpu, NULL, arrival->tid == scene->event->tid);
 }
 
@@ -126,10 +126,10 @@ static u32 origin_of(const struct scene *scene)
 		return task->role == SF_ROLE_IDLE ? SF_ROLE_IRQ_OTHER :
 						    SF_ROLE_NONE;
 
-	cpu->in_hrtimer = is(context, "hrtimer");
-	cpu->irq_name = strstarts(context, "hardirq:") ?
-				context + strlen("hardirq:") :
-				NULL;
+	cpu->origin.in_hrtimer = is(context, "hrtimer");
+	cpu->origin.irq_name = strstarts(context, "hardirq:") ?
+				       context + strlen("hardirq:") :
+				       NULL;
 	return sf_hardirq_origin(cpu);
 }
 
@@ -150,7 +150,8 @@ static void on_waking(const struct scene *scene)
 		return;
 	origin = origin_of(scene);
 	if (origin)
-		sf_waking_by_origin(wakee, origin, scene->event->now);
+		sf_waking_afresh(scene->cpu, (union sf_party){ .role = origin },
+				 wakee, scene->event->now);
 	else
 		sf_waking(scene->cpu, running(scene), wakee, scene->event->now);
 }
@@ -173,12 +174,12 @@ static void on_wakeup_new(const struct scene *scene)
 	struct arrival arrival = { scene, atoi(event->args[0]), event->args[1],
 				   SF_SLEEP, parent };
 
-	sf_task_remove(&scene->tracer->engine.tasks,
-		       key_of(scene, arrival.tid));
+	sf_task_remove(&scene->tracer->engine.tasks, key_of(scene, arrival.tid),
+		       &scene->cpu->tokens);
 	child = track(&arrival);
 	if (!child->key)
 		return;
-	sf_forked(parent, child, event->now);
+	sf_forked(scene->cpu, parent, child, event->now);
 	sf_wakeup(scene->cpu, child, event->now);
 }
 
@@ -232,7 +233,9 @@ static void decide(const struct scene *scene, struct sf_task *prev,
 
 	if (next->traced && sf_is_waiting(next))
 		sf_find_waste(scene->cpu, next, &all_cpus, now);
-	sf_decisions_switch(scene->cpu, prev, state == SF_PREEMPT, next, now);
+	sf_judge_wakeup(scene->cpu, prev, next, now);
+	sf_time_preemptions(scene->cpu, prev, state == SF_PREEMPT, next, now);
+	sf_note_idle(scene->cpu, next, now);
 }
 
 static void on_switch(const struct scene *scene)
@@ -254,10 +257,10 @@ static void on_switch(const struct scene *scene)
 	scene->cpu->held_back.ns = 0;
 	if (is(event->args[1], "dead"))
 		sf_task_remove(&scene->tracer->engine.tasks,
-			       key_of(scene, event->tid));
+			       key_of(scene, event->tid), &scene->cpu->tokens);
 }
 
-/* A task with an offer is being woken. Any other is pulled by an idle CPU. */
+/* A task that is not being woken is pulled by an idle CPU. */
 static void on_migrate(const struct scene *scene)
 {
 	struct sf_task *task = named(scene, 0, SF_SLEEP);
@@ -266,7 +269,9 @@ static void on_migrate(const struct scene *scene)
 
 	sf_throttle_migrate(scene->cpu, task, &limits, now);
 	sf_migrate(scene->cpu, task, atoi(scene->event->args[2]),
-		   task->offer->nr_hops ? SF_REASON_WAKE : SF_REASON_IDLE, now);
+		   task->links.pending_waker.both ? SF_REASON_WAKE :
+						    SF_REASON_IDLE,
+		   now);
 }
 
 static void on_cookie(const struct scene *scene)

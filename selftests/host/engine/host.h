@@ -5,7 +5,13 @@
 
 #include <err.h>
 
+#include "events/events.h"
+#include "link/wakeup.h"
 #include "options.h"
+#include "snapshot/snapshot.h"
+#include "store/sweep.h"
+#include "task/state.h"
+#include "topology.h"
 
 /* The clock at an input's time 0. To the engine, a stamp of 0 means none. */
 #define EPOCH 1000000000ULL
@@ -23,6 +29,9 @@ void session_size(struct sf_engine_config *config, u32 nr_cpus);
 void session_start(struct sf_engine *engine,
 		   const struct sf_engine_config *config, u32 nr_cpus,
 		   u32 nr_pools);
+extern long sweep_lag; /* the events before a sweep begins; negative: never */
+extern const char *snapshots_path; /* they go there as they are, if it is set */
+void session_sweep_if_due(struct sf_engine *engine);
 void session_print(struct sf_engine *engine, u64 now);
 void session_free(struct sf_engine *engine);
 

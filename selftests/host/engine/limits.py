@@ -4,11 +4,12 @@
 import itertools
 import random
 import unittest
+from collections import Counter
 
 from .machine import IDLE, Machine
 from .results import Failed, snapshots
 
-TIGHT = ("memory=2M", "group=name", "culprit_min=0")
+TIGHT = ("memory=3M", "group=name", "culprit_min=0")
 
 
 def names(count):
@@ -16,6 +17,8 @@ def names(count):
 
 
 class Overflow(unittest.TestCase):
+    """With no sweep, as when its worker gets no CPU; and with sweeps."""
+
     def flood(self, paths, *args, cpus=1):
         """Send a flow down each path, on the last CPU, and check the totals."""
         m, now, cpu = Machine(*[IDLE] * cpus), 0, cpus - 1
@@ -25,8 +28,12 @@ class Overflow(unittest.TestCase):
                       "hrtimer" if tid == 1 else "task")
                 now += 100
             m.switch(now, IDLE, cpu=cpu)
-        result = m.stop(now, *TIGHT, *args)
+        for lag in "-s0", "-s50", "-s-1":
+            result = m.stop(now, *TIGHT, lag, *args)
+            self.check_totals(result, paths, now)
+        return result
 
+    def check_totals(self, result, paths, now):
         hops = sum(map(len, paths))
         self.assertEqual(result.time_in(), now * max(map(len, paths)))
         self.assertEqual(result.time_in("queue"), 10 * hops)
@@ -36,7 +43,10 @@ class Overflow(unittest.TestCase):
         self.assertEqual(sum(e.queue for e in result.edges.values()), 10 * hops)
         self.assertEqual(tuple(map(sum, zip(*result.samples().values()))),
                          (len(paths), now))
-        return result
+        for path, count in Counter(map(tuple, paths)).items():
+            flow = result.flows.get("end timer>" + ">".join(path))
+            if flow:
+                self.assertIn(count - flow.count, range(flow.most_in_other + 1))
 
     def test_names(self):
         result = self.flood([[name] for name in names(2000)])
@@ -84,13 +94,13 @@ class Overflow(unittest.TestCase):
         self.assertEqual(samples.pop("end (other)"), (lost, 200 * lost))
         self.assertEqual(set(samples.values()), {(2, 400)})
 
-    def test_prefixes(self):
+    def test_long_paths(self):
         rng = random.Random(3)
         paths = [rng.sample(names(25), 16) for _ in range(200)]
         result = self.flood([["short"], *paths, ["short"]])
         samples, lost = result.samples(), result.losses["other_flows"]
         self.assertEqual(samples.pop("end (other)"), (lost, 1600 * lost))
-        # Prefixes run out too, and a path that has its row goes on.
+        # A path that has its row goes on.
         self.assertEqual(samples.pop("end timer>short"), (2, 200))
         self.assertLess(set(samples),
                         {"end timer>" + ">".join(path) for path in paths})
@@ -117,6 +127,20 @@ class Overflow(unittest.TestCase):
         self.assertEqual(
             {name: role.states for name, role in result.roles.items()},
             dict.fromkeys(names(15), {"run": 80, "queue": 20, "sleep": 5900}))
+
+    def test_without_a_token_all_but_the_flow_is_counted(self):
+        m, tasks = Machine(IDLE), names(63)
+        # Each holds one token, and takes a second that awaits it.
+        for task in tasks[1:]:
+            m.wake(10, task, context="hrtimer")
+        for task in tasks[1:]:
+            m.about(20, "waking", task, context="hrtimer")
+        m.tick(100, tasks[0])
+        m.switch(200, IDLE)
+        result = m.stop(300, "group=name", "memory=16M")
+        self.assertEqual(result.losses, {"unfollowed_flows": 2 * 62 + 1 - 80})
+        self.assertEqual(result.edges["timer>n0"], (1, 0, 100, 0, 10))
+        self.assertEqual(result.samples(), {})
 
     def test_dead_tasks_make_room(self):
         m = Machine("shell")
@@ -177,4 +201,18 @@ class Races(unittest.TestCase):
         self.assertEqual({name: e.count for name, e in result.edges.items()},
                          {f"timer>{role}": count for role in roles})
         self.assertEqual(result.samples(), {
-            f"end timer>{role}>{role}": (count, 7 * count) for role in roles})
+            f"end timer>{role}": (count, 7 * count) for role in roles})
+
+    def test_sweeps_beside_writers_keep_every_sum(self):
+        result, = snapshots("stress", "50")
+        count, passing = 4 * 500, 4 * 100 * 50
+        self.assertGreater(result.counters["sweeps"], 2)
+        for rows in ([role.switches for role in result.roles.values()],
+                     [edge.count for edge in result.edges.values()],
+                     [flow.count for flow in result.flows.values()]):
+            self.assertEqual(sum(rows), 100 * count + passing)
+        self.assertEqual(sum(flow.total for flow in result.flows.values()),
+                         7 * (100 * count + passing))
+        for name in {f"name{i}" for i in range(1, 101)} & set(result.roles):
+            role = result.roles[name]
+            self.assertIn(count - role.switches, range(role.most_in_other + 1))

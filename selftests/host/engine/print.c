@@ -111,6 +111,7 @@ static void print_record(const struct sf_record *record)
 		struct sf_hop_record hop;
 		struct sf_hist_record hist;
 		struct sf_counter_record counter;
+		struct sf_missed_record missed;
 		struct sf_tail_record tail;
 		struct sf_hop_culprit_record hop_culprit;
 	} *r = (const void *)record;
@@ -152,6 +153,13 @@ static void print_record(const struct sf_record *record)
 		print_text(kind_names[r->flow.kind]);
 		PRINT(r->flow.nr_hops, r->flow.count, r->flow.total_ns,
 		      r->flow.first_edge_count);
+		break;
+	case SF_RECORD_OPEN:
+		begin_line("open");
+		break;
+	case SF_RECORD_MISSED:
+		begin_line("missed");
+		PRINT(r->missed.samples);
 		break;
 	case SF_RECORD_TAIL:
 		begin_line("tail");
@@ -198,8 +206,7 @@ void print_records(const struct sf_records *list)
 		print_record(record);
 }
 
-void sf_emit_flow(const struct sf_names *names,
-		  const struct sf_flow_event *event)
+void sf_emit_flow(struct sf_names *names, const struct sf_flow_event *event)
 {
 	u32 i;
 
@@ -207,18 +214,18 @@ void sf_emit_flow(const struct sf_names *names,
 	print_text(kind_names[event->kind]);
 	PRINT(event->end_ns - EPOCH, event->total_ns, event->delay_ns);
 	for (i = 0; i < event->nr_hops; i++)
-		print_text(sf_name(names, event->roles[i]));
+		print_text(sf_name_text(names, event->roles[i]));
 	puts("]");
 }
 
-void sf_emit_wait(const struct sf_names *names, struct sf_wait_event *event,
+void sf_emit_wait(struct sf_names *names, struct sf_wait_event *event,
 		  const void *key)
 {
 	begin_line("event");
 	print_text(wait_names[event->wait]);
 	PRINT(event->end_ns - EPOCH, event->wait_ns, event->culprit_ns);
-	print_text(sf_name(names, event->role));
-	print_text(sf_name(names, event->culprit));
+	print_text(sf_name_text(names, event->role));
+	print_text(sf_name_text(names, event->culprit));
 	puts("]");
 }
 

@@ -9,6 +9,8 @@ static const char usage[] = "usage: replay [FLAG...] [NAME=VALUE...] <EVENTS\n"
 			    "  -p N  give only the first N a pool\n"
 			    "  -l    take the least memory that is allowed\n"
 			    "  -f N  refuse the allocation after the first N\n"
+			    "  -s N  sweep N events late (0), or never for -1\n"
+			    "  -o F  append the snapshots to the file F\n"
 			    "  -e    print live events";
 
 static void start(struct tracer *tracer, int argc, char **argv)
@@ -19,7 +21,7 @@ static void start(struct tracer *tracer, int argc, char **argv)
 	bool least = false;
 	int flag;
 
-	while ((flag = getopt(argc, argv, "c:p:lf:e")) != -1) {
+	while ((flag = getopt(argc, argv, "c:p:lf:s:o:e")) != -1) {
 		switch (flag) {
 		case 'c':
 			nr_cpus = atoi(optarg);
@@ -32,6 +34,12 @@ static void start(struct tracer *tracer, int argc, char **argv)
 			break;
 		case 'f':
 			allocations_until_failure = atoi(optarg);
+			break;
+		case 's':
+			sweep_lag = atoi(optarg);
+			break;
+		case 'o':
+			snapshots_path = optarg;
 			break;
 		case 'e':
 			schedflow_flow_enabled = true;
@@ -87,6 +95,7 @@ int main(int argc, char **argv)
 			session_print(&tracer.engine, event.now);
 		else
 			play_event(&tracer, &event);
+		session_sweep_if_due(&tracer.engine);
 	}
 	stop_tracer(&tracer, event.now);
 	session_print(&tracer.engine, event.now);

@@ -50,11 +50,19 @@ class Snapshot:
         self.culprits, self.counters, self.losses = {}, {}, {}
         self.waits, self.preemptions, self.outcomes = {}, {}, {}
         self.backlogs, self.worst, self.trigger = [], [], None
-        self.nr_records = 0
+        self.nr_records, self._most_in_other = 0, 0
         for kind, *fields in lines:
             if kind != "event":
                 self.nr_records += 1
                 getattr(self, "_" + kind)(*fields)
+                if kind != "missed":
+                    self._most_in_other = 0
+
+    def _missed(self, samples):
+        self._most_in_other = samples
+
+    def _open(self):
+        """It is part of the role's times already."""
 
     def _begin(self, final, reported_memory):
         self.final, self.reported_memory = bool(final), reported_memory
@@ -72,6 +80,7 @@ class Snapshot:
     def _role(self, role, *fields):
         self._owner = SimpleNamespace(
             **dict(zip(ROLE_FIELDS, fields)), hists={},
+            most_in_other=self._most_in_other,
             states=nonzero(STATES, fields[len(ROLE_FIELDS):]))
         add_once(self.roles, self.names[role], self._owner)
 
@@ -88,7 +97,7 @@ class Snapshot:
             kind=kind, nr_hops=nr_hops, count=count, total=total, roles=[],
             hops=[], hists={}, first_edge_count=first_edge_count,
             tail=None, tail_hops=[], culprits={}, tail_culprits={},
-            migrated=None, waits={})
+            migrated=None, waits={}, most_in_other=self._most_in_other)
 
     def _tail(self, count, total):
         self._owner.tail = count, total

@@ -3,6 +3,9 @@
 #include "host.h"
 
 bool invite_races;
+long sweep_lag;
+const char *snapshots_path;
+static long events_until_sweep = -1;
 
 /* Two threads to a core, two cores to a cache, and a node to each cache. */
 enum sf_distance sf_distance(u32 from, u32 to)
@@ -41,6 +44,30 @@ static void out_of_memory(struct sf_engine *engine)
 	errx(1, "out of memory");
 }
 
+static void ask_for_sweep(void *data)
+{
+	if (events_until_sweep < 0)
+		events_until_sweep = sweep_lag;
+}
+
+static void restart_cpus(struct sf_store *store, bool uses_pool)
+{
+	struct sf_store_cpu *cpu;
+
+	for (cpu = store->cpus; cpu; cpu = cpu->next)
+		sf_store_cpu_restart(cpu, uses_pool);
+}
+
+/* Call it after each event. */
+void session_sweep_if_due(struct sf_engine *engine)
+{
+	static const struct sf_sweep_ops ops = { sf_engine_use_names,
+						 restart_cpus };
+
+	if (events_until_sweep >= 0 && !events_until_sweep--)
+		sf_store_sweep(&engine->store, &ops);
+}
+
 /* The first @nr_pools CPUs get a pool. */
 void session_start(struct sf_engine *engine,
 		   const struct sf_engine_config *config, u32 nr_cpus,
@@ -56,12 +83,22 @@ void session_start(struct sf_engine *engine,
 		if (sf_engine_add_cpu(engine, id, id < nr_pools, NUMA_NO_NODE))
 			out_of_memory(engine);
 	engine->throttles.measured = true;
+	engine->store.ask_for_sweep = ask_for_sweep;
 	engine->start_ns = EPOCH;
+}
+
+static void append_records(const struct sf_records *list)
+{
+	FILE *file = fopen(snapshots_path, "a");
+
+	if (!file || !fwrite(list->data, list->size, 1, file) || fclose(file))
+		err(1, "%s", snapshots_path);
 }
 
 void session_print(struct sf_engine *engine, u64 now)
 {
-	struct sf_begin_record begin = { .now_ns = now };
+	struct sf_begin_record begin = { .now_ns = now,
+					 .nr_cpus = engine->nr_cpus };
 	struct sf_records list = {};
 	size_t allocated = memory_in_use;
 
@@ -72,7 +109,10 @@ void session_print(struct sf_engine *engine, u64 now)
 		sf_records_free(&list);
 		out_of_memory(engine);
 	}
-	print_records(&list);
+	if (snapshots_path)
+		append_records(&list);
+	else
+		print_records(&list);
 	sf_records_free(&list);
 	printf("[\"memory\", %llu, %zu]\n", engine->config.memory, allocated);
 }

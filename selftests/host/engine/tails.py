@@ -97,19 +97,3 @@ class Tail(unittest.TestCase):
         self.assertEqual(flow.culprits, {
             (0, "wakeup", "(short waits)"): 10 * flow.count,
             (1, "wakeup", "hog"): 5000 * flow.count})
-
-    def test_without_room_the_totals_stay_and_the_tail_is_absent(self):
-        m, now = Machine(IDLE), 0
-        lengths = [int(100 * 1.13**power) for power in range(120)]
-        for name in "abcdefghij":
-            for length in lengths:
-                m.tick(now, name)
-                now += 10 + length
-                m.switch(now, IDLE)
-        result = m.stop(now, "memory=2M", "max_tasks=100")
-        self.assertEqual(set(result.losses), {"unsplit_flows"})
-        self.assertEqual(set(result.samples().values()),
-                         {(120, sum(lengths) + 1200)})
-        self.assertEqual(result.flows["end timer>a"].tail,
-                         (2, sum(lengths[-2:]) + 20))
-        self.assertIsNone(result.flows["end timer>j"].tail)

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "record/metric.h"
+#include "commands/record/metric.h"
 #include "util/message.h"
 
 int main(int argc, char **argv)

@@ -15,21 +15,20 @@ AS_COMMAND := $(FLAGS) -I$(TOP)/userspace
 AS_MODULE := $(FLAGS) -fno-strict-aliasing -include ../engine/compat/base.h \
 	     -I$(TOP)/kmod
 
-objects = $(patsubst $(TOP)/%.c,$(OUT)/%.o,$(filter-out %/command.c,\
-	$(wildcard $(addprefix $(TOP)/,$(1)))))
+objects = $(patsubst $(TOP)/%.c,$(OUT)/%.o,$(wildcard $(addprefix $(TOP)/,$(1))))
 
 .PHONY: all
 all: $(addprefix $(OUT)/,recording cuts converter control)
 
 $(OUT)/recording $(OUT)/cuts $(OUT)/converter: $(call objects,userspace/util/*.c)
-$(OUT)/recording $(OUT)/cuts: $(call objects,userspace/recording/*.c)
-$(OUT)/recording: $(call objects,$(addprefix userspace/,report/*.c export/*.c \
-	counters/*.c))
+$(OUT)/recording $(OUT)/cuts: $(call objects,userspace/reader/recording/*.c)
+$(OUT)/recording: $(call objects,$(addprefix userspace/,views/report/*.c \
+	views/export/*.c analysis/*.c analysis/counters/*.c))
 $(OUT)/converter: $(OUT)/module-validator.o \
-	$(call objects,kmod/unwind/sframe.c selftests/host/engine/memory.c \
-	$(patsubst %,userspace/sframe/%.c,cache convert eh_frame encode image \
-	rules stubs))
-$(OUT)/control: $(call objects,kmod/options.c kmod/error.c kmod/flow/rules.c)
+	$(call objects,kmod/unwind/sframe/sframe.c selftests/host/engine/memory.c \
+	$(patsubst %,userspace/symbols/sframe/%.c,cache convert eh_frame encode \
+	image rules stubs))
+$(OUT)/control: $(call objects,kmod/options.c kmod/error.c kmod/task/rules.c)
 
 $(OUT)/control: %: $(OUT)/module-control.o
 	$(CC) $(SANITIZE) -fsanitize=fuzzer -o $@ $^

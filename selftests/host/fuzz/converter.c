@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Converts an ELF file's .eh_frame. The module has to accept whatever results. */
 #include "input.h"
-#include "sframe/convert.h"
+#include "symbols/sframe/convert.h"
 
 bool module_accepts(const void *table, size_t size, int abi);
 

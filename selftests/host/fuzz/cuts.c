@@ -3,7 +3,8 @@
 #include <string.h>
 
 #include "input.h"
-#include "recording/reader.h"
+#include "reader/recording/reader.h"
+#include "reader/recording/records.h"
 #include "util/message.h"
 
 struct whole {
@@ -33,6 +34,8 @@ static void check_cut(const uint8_t *data, size_t size)
 	struct whole whole = find_whole(data, size);
 	struct recording recording = {};
 	const struct buffer *bytes = &recording.snapshot.bytes;
+	__u64 lacks[SF_NR_RECORD_TYPES] = {};
+	struct buffer wide = {};
 
 	assert(!ftruncate(INPUT_FD, size));
 	if (recording_read(&recording, INPUT_PATH, NULL)) {
@@ -41,8 +44,11 @@ static void check_cut(const uint8_t *data, size_t size)
 	} else {
 		assert(recording.ending != RECORDING_COMPLETE);
 		assert(recording.nr_snapshots == whole.nr_snapshots);
-		assert(bytes->size == whole.size &&
-		       !memcmp(bytes->data, whole.payload, whole.size));
+		buffer_append(&wide, whole.payload, whole.size);
+		assert(!records_widen(&wide, lacks));
+		assert(bytes->size == wide.size &&
+		       !memcmp(bytes->data, wide.data, wide.size));
+		buffer_free(&wide);
 	}
 	recording_free(&recording);
 }

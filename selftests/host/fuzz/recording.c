@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "export/formats.h"
 #include "input.h"
-#include "report/report.h"
 #include "util/message.h"
+#include "views/export/formats.h"
+#include "views/report/report.h"
 
 /* Or hardly any change would get past them. */
 static void mend_checksums(uint8_t *data, size_t size)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Apart from converter.c, since the module's headers and the command's clash. */
-#include "unwind/sframe.h"
+#include "unwind/sframe/sframe.h"
 
 bool module_accepts(const void *table, size_t size, int abi)
 {

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "names/namer.h"
-#include "recording/records.h"
+#include "reader/recording/records.h"
+#include "symbols/names/namer.h"
 #include "util/file.h"
 
 int main(int argc, char **argv)

@@ -6,7 +6,7 @@ $(error set OUT to the absolute path of a folder for the results)
 endif
 
 KMOD := ../../../kmod
-VPATH := $(KMOD)/unwind ../engine
+VPATH := $(KMOD)/unwind/sframe $(KMOD)/unwind/capture ../engine
 
 CC := gcc
 FUZZ_CC := clang-19

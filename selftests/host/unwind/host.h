@@ -4,8 +4,8 @@
 #define _SCHEDFLOW_HOST_UNWIND_H
 
 #include "../engine/host.h"
-#include "unwind/sframe_memo.h"
-#include "unwind/walk.h"
+#include "unwind/capture/walk.h"
+#include "unwind/sframe/memo.h"
 
 struct bytes {
 	const u8 *data;

@@ -5,9 +5,10 @@
  * A snapshot is a list of records, from BEGIN to END. Each starts with its
  * type and size, and its size is a multiple of 8. Fields are only ever
  * appended: a reader skips a type that it does not know, and the tail of a
- * record that is longer than it expects. Integers have the byte order of the
- * traced machine. Times are nanoseconds, and stamps are CLOCK_MONOTONIC.
- * Counts and sums are cumulative from the start of the session.
+ * record that is longer than it expects. BEGIN gives the length of every
+ * array of states. Integers have the byte order of the traced machine. Times
+ * are nanoseconds, and stamps are CLOCK_MONOTONIC. Counts and sums are
+ * cumulative from the start of the session.
  */
 #ifndef _UAPI_SCHEDFLOW_RECORDS_H
 #define _UAPI_SCHEDFLOW_RECORDS_H
@@ -101,13 +102,13 @@
 	X(SF_COUNT_UNSAMPLED_CPUS, "unsampled_cpus", 1,			\
 	  "CPUs that came online and got no sampling event")		\
 	X(SF_COUNT_UNSPLIT_FLOWS, "unsplit_flows", 1,			\
-	  "flow samples with no room for their tail or culprits; raise memory") \
+	  "flow samples with no room for a hop's culprits or moves; raise memory") \
 	X(SF_COUNT_CROWDED_FLOWS, "crowded_flows", 1,			\
 	  "flow samples with over 48 culprits and moves, the rest being (other); raise culprit_min") \
 	X(SF_COUNT_UNKEPT_DECISIONS, "unkept_decisions", 1,		\
-	  "migrations, preemptions or waste that found no room; raise memory") \
+	  "migrations, preemptions or waste with no room under their role; raise memory") \
 	X(SF_COUNT_UNPAIRED, "unpaired_migrations", 1,			\
-	  "migrations left out of the counts from CPU to CPU; raise memory") \
+	  "migrations with no room in their role's counts from CPU to CPU; raise memory") \
 	X(SF_COUNT_SLEEPERS_MOVED, "sleepers_moved", 0,			\
 	  "moves of a sleeping task, which are charged to no wait or flow") \
 	X(SF_COUNT_UNSEEN_THROTTLES, "unseen_throttles", 1,		\
@@ -119,7 +120,13 @@
 	X(SF_COUNT_WALKS_REFUSED, "refused_walks", 1,			\
 	  "user stacks left out since too many walks were asleep; raise memory or lower table_wait") \
 	X(SF_COUNT_SAMPLING_PAUSES, "sampling_pauses", 1,		\
-	  "times that perf paused the sampled event; sample less often, or raise perf_event_max_sample_rate")
+	  "times that perf paused the sampled event; sample less often, or raise perf_event_max_sample_rate") \
+	X(SF_COUNT_OTHER_ROWS, "other_rows", 1,				\
+	  "samples of further tables put in (other) for lack of room; raise memory") \
+	X(SF_COUNT_UNFOLLOWED, "unfollowed_flows", 1,			\
+	  "wakeups that carried no flow, since too many were open; raise max_tasks") \
+	X(SF_COUNT_SWEEPS, "sweeps", 0,					\
+	  "times that light rows were moved to (other) to make room")
 
 #define SF_AS_IS_LOSS(id, name, is_loss, help) is_loss,
 #define SF_AS_HELP(id, name, is_loss, help) help,
@@ -195,6 +202,9 @@ enum sf_record_type {
 	SF_RECORD_WORST,
 	SF_RECORD_TRIGGER,
 	SF_RECORD_COUNTS, /* see counts.h */
+	SF_RECORD_MISSED,
+	SF_RECORD_OPEN,
+	SF_NR_RECORD_TYPES,
 	/* Types from here on are the command's own, in a recording. */
 	SF_RECORD_USER = 0x1000,
 };
@@ -217,6 +227,20 @@ struct sf_begin_record {
 	__u64 memory_bytes; /* what the session allocated */
 	__u32 nr_cpus; /* online at the start */
 	__u32 measured_states; /* a state whose bit is clear is unavailable */
+	/* If the record ends before these, they are 8 and SF_RECORD_COUNTS. */
+	__u32 nr_states;
+	__u32 last_type; /* of record; a later table is unavailable */
+};
+
+/*
+ * Comes just before a FLOW, or a row of a table in tables.h, that may not be
+ * whole: its key had no row for a time, or lost one to make room. Before the row
+ * of (other) itself, @samples is the most that any one key has there.
+ */
+struct sf_missed_record {
+	struct sf_record head;
+	__u64 samples; /* at most so many of the key's are in (other) */
+	__u64 born; /* the counter "sweeps" when the row began from zero */
 };
 
 struct sf_end_record {
@@ -235,7 +259,8 @@ struct sf_option_record {
 #define SF_NAME_OF_KERNEL 0x2
 
 /*
- * Comes before any record that uses the id. No two roles have the same name.
+ * Comes before any record that uses the id. No two roles have the same name. A
+ * name that is no longer used can go, and would come back with a new id.
  * The name is untrusted: it can hold any byte but NUL.
  */
 struct sf_name_record {
@@ -258,6 +283,15 @@ struct sf_role_record {
 	__u64 preemptions; /* switches that left it runnable, yields aside */
 	__u64 yields;
 	__u64 migrations; /* as the kernel's se.nr_migrations */
+	__u64 state_ns[SF_NR_STATES];
+};
+
+/*
+ * Comes just after a ROLE of a live snapshot: the part of its time that its tasks
+ * are still in the middle of. A sweep does not move that part to (other).
+ */
+struct sf_open_record {
+	struct sf_record head;
 	__u64 state_ns[SF_NR_STATES];
 };
 
@@ -334,7 +368,7 @@ struct sf_hop_record {
 /*
  * The slowest samples of the last FLOW. A TAIL_HOP, laid out as a HOP, follows
  * for each hop. Of the histogram bucket in which the tail begins, it has an
- * even share. Absent under SF_TAIL_PART samples, and if some found no room.
+ * even share. Absent under SF_TAIL_PART samples.
  */
 struct sf_tail_record {
 	struct sf_record head;

@@ -76,6 +76,12 @@ static inline u64 max(u64 a, u64 b)
 #define min_t(type, a, b) ((type)min(a, b))
 #define max_t(type, a, b) ((type)max(a, b))
 #define clamp(n, low, high) min(max(n, low), high)
+#define clamp_t(type, n, low, high) ((type)clamp(n, low, high))
+#define mul_u64_u64_div_u64(a, b, c) ((u64)((__uint128_t)(a) * (b) / (c)))
+#define get_random_u64() 0x9fb21c651e98df25ULL
+#define __ffs __builtin_ctzll
+#define container_of(p, type, member) \
+	((type *)((void *)(p)-offsetof(type, member)))
 
 /* Consume, since the kernel orders a load that depends on READ_ONCE(). */
 #define READ_ONCE(x) __atomic_load_n(&(x), __ATOMIC_CONSUME)
@@ -93,7 +99,7 @@ extern bool invite_races;
 #define cmpxchg(p, old, new)                              \
 	({                                                \
 		if (invite_races)                         \
-			usleep(100);                      \
+			sched_yield();                    \
 		__sync_val_compare_and_swap(p, old, new); \
 	})
 
@@ -102,6 +108,12 @@ extern bool invite_races;
 #define atomic_inc_return(p) __sync_add_and_fetch(p, 1)
 #define atomic_inc(p) ((void)atomic_inc_return(p))
 #define atomic_dec(p) ((void)__sync_sub_and_fetch(p, 1))
+
+#define atomic64_t u64
+#define atomic64_read atomic_read
+#define atomic64_inc atomic_inc
+#define atomic64_add(n, p) ((void)__sync_add_and_fetch(p, n))
+#define atomic64_xchg(p, n) __atomic_exchange_n(p, n, __ATOMIC_SEQ_CST)
 
 #define raw_spinlock_t pthread_spinlock_t
 #define raw_spin_lock_init(lock) pthread_spin_init(lock, 0)
@@ -117,6 +129,10 @@ static inline void raw_spin_lock(raw_spinlock_t *lock)
 #define raw_spin_lock_irqsave(lock, flags) ((flags) = 0, raw_spin_lock(lock))
 #define raw_spin_unlock_irqrestore(lock, flags) \
 	((void)(flags), raw_spin_unlock(lock))
+#define raw_spin_lock_irq raw_spin_lock
+#define raw_spin_unlock_irq raw_spin_unlock
+#define local_irq_disable() ((void)0)
+#define local_irq_enable() ((void)0)
 #define __acquire(lock) ((void)(lock))
 #define __release(lock) ((void)(lock))
 #define local_irq_save(flags) ((flags) = 0)
@@ -182,6 +198,12 @@ static inline void strscpy(char *to, const char *from, size_t size)
 
 	memcpy(to, from, len);
 	to[len] = '\0';
+}
+
+static inline void strscpy_pad(char *to, const char *from, size_t size)
+{
+	memset(to, 0, size);
+	strscpy(to, from, size);
 }
 
 static inline bool strstarts(const char *text, const char *prefix)

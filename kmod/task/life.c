@@ -1,0 +1,272 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The engine's life: its memory, its tables, and stopping. */
+#define SF_DEFINE_TABLES
+#include "flow/paths.h"
+#include "task/calls.h"
+
+/* One part in this many of the budget is left for taking snapshots. */
+#define SNAPSHOT_PART 8
+
+#define USUAL_TASKS 8192
+
+/* For each CPU beyond SF_FEW_CPUS. The memory is for a pool and kernel threads. */
+#define TASKS_PER_CPU 128
+#define MEMORY_PER_CPU SZ_2M
+#define THREADS_PER_CPU 16
+
+/* A queue that is throttled has tasks, but they come and go. */
+static size_t nr_throttles(u32 max_tasks)
+{
+	return roundup_pow_of_two(max(max_tasks / 8, 32U));
+}
+
+/* Even if each task is a role, a sweep can then always make room for more. */
+static u32 least_names(u32 max_tasks)
+{
+	return roundup_pow_of_two(max(2 * max_tasks, 128U));
+}
+
+static size_t fixed_memory(u32 max_tasks, u32 nr_cpus)
+{
+	return sizeof(struct sf_engine) + sf_tasks_memory(max_tasks) +
+	       sf_tokens_memory(max_tasks, nr_cpus) +
+	       nr_throttles(max_tasks) * sizeof(struct sf_throttle) +
+	       nr_cpus * (round_up(sizeof(struct sf_cpu), SZ_4K) +
+			  sizeof(struct sf_cpu *));
+}
+
+size_t sf_engine_least_memory(u32 max_tasks, u32 nr_cpus)
+{
+	size_t needed = fixed_memory(max_tasks, nr_cpus) +
+			sf_store_least_memory(SF_NR_STORE_TABLES,
+					      least_names(max_tasks), nr_cpus);
+
+	return round_up(needed + needed / (SNAPSHOT_PART - 1) + 1, SZ_1M);
+}
+
+static u32 more_cpus(u32 nr_cpus)
+{
+	return min_t(u32, sf_less(nr_cpus, SF_FEW_CPUS), 4096);
+}
+
+/* A larger task table leaves the other tables their usual size. */
+size_t sf_engine_usual_memory(u32 max_tasks, u32 nr_cpus)
+{
+	u32 included = USUAL_TASKS + more_cpus(nr_cpus) * THREADS_PER_CPU;
+
+	return SZ_64M + (size_t)more_cpus(nr_cpus) * MEMORY_PER_CPU +
+	       sf_less(sf_engine_least_memory(max_tasks, nr_cpus),
+		       sf_engine_least_memory(included, nr_cpus));
+}
+
+/* @nr_traced tasks exist already. There is always room for many more. */
+u32 sf_engine_usual_tasks(u32 nr_traced, u32 nr_cpus)
+{
+	u32 usual = USUAL_TASKS + more_cpus(nr_cpus) * TASKS_PER_CPU;
+
+	return max_t(u32, usual, round_up(nr_traced + usual / 2, 128));
+}
+
+/* Its row is its record, and it has a small share of the memory. */
+static void describe_flat(const struct sf_table *table,
+			  struct sf_store_table *is)
+{
+	u32 i;
+
+	is->nr_words = sf_nr_keys(table);
+	for (i = 0; i < is->nr_words; i++)
+		is->names |= (table->columns[i].kind == SF_KEY_ROLE) << i;
+	is->size = table->record_size;
+	is->share = 5;
+	is->loss = table->loss ?: SF_COUNT_OTHER_ROWS;
+	is->samples = table->samples;
+	is->ns = table->order;
+}
+
+static void describe(u32 table, struct sf_store_table *is)
+{
+	static_assert(sizeof(struct sf_role_row) <= SF_MOST_SUMS);
+	if (table >= SF_NR_TABLES) {
+		*is = sf_path_tables[table - SF_NR_TABLES];
+		return;
+	}
+	describe_flat(&sf_tables[table], is);
+	if (table == SF_TABLE_ROLES) {
+		is->size = sizeof(struct sf_role_row);
+		is->share = 110;
+		is->ns |= SF_STATE_SUM(SF_RUN);
+		is->misses_per_sample = 2; /* a wait and a run */
+		is->spares_live = true;
+	} else if (table == SF_TABLE_EDGES) {
+		is->size = sizeof(struct sf_edge_row);
+		is->share = 25;
+	} else if (table == SF_TABLE_CULPRITS) {
+		sf_describe_culprits(is);
+	}
+}
+
+/* So that a role, an edge or a flow can always be added to (other). */
+static void reserve_other(struct sf_store *store)
+{
+	const struct sf_key role = { SF_TABLE_ROLES, 1, { SF_OTHER } };
+	const struct sf_key edge = { SF_TABLE_EDGES,
+				     2,
+				     { SF_OTHER, SF_OTHER } };
+
+	local_irq_disable();
+	sf_row_add(store, 0, &role, true);
+	sf_row_add(store, 0, &edge, true);
+	sf_paths_reserve_other(store);
+	local_irq_enable();
+}
+
+/**
+ * sf_engine_init() - allocate all but the CPUs
+ * @engine: zeroed
+ * @config: its memory is at least sf_engine_least_memory()
+ * @nr_cpus: one more than the highest id of a CPU that can run
+ * @nr_pools: how many of them the caller will add with a pool
+ *
+ * Return: 0 or -ENOMEM. The caller calls sf_engine_free() in any case.
+ */
+int sf_engine_init(struct sf_engine *engine,
+		   const struct sf_engine_config *config, u32 nr_cpus,
+		   u32 nr_pools)
+{
+	size_t budget = config->memory - config->memory / SNAPSHOT_PART;
+
+	engine->config = *config;
+	engine->allocated = fixed_memory(config->max_tasks, nr_cpus);
+	engine->cpus = kcalloc(nr_cpus, sizeof(*engine->cpus), GFP_KERNEL);
+	if (!engine->cpus)
+		return -ENOMEM;
+	engine->nr_cpus = nr_cpus;
+
+	engine->throttles.shift = 64 - ilog2(nr_throttles(config->max_tasks));
+	engine->throttles.slots = vzalloc(nr_throttles(config->max_tasks) *
+					  sizeof(struct sf_throttle));
+	if (!engine->throttles.slots ||
+	    sf_tasks_init(&engine->tasks, config->max_tasks) ||
+	    sf_tokens_init(&engine->tokens, config->max_tasks, nr_cpus) ||
+	    sf_store_init(&engine->store, SF_NR_STORE_TABLES, describe,
+			  least_names(config->max_tasks),
+			  budget - engine->allocated, nr_pools))
+		return -ENOMEM;
+	sf_roles_init(engine);
+	sf_origins_init(engine);
+	reserve_other(&engine->store);
+	return 0;
+}
+
+int sf_engine_add_cpu(struct sf_engine *engine, u32 id, bool with_pool,
+		      int node)
+{
+	struct sf_cpu *cpu = vzalloc_node(sizeof(*cpu), node);
+	size_t i;
+
+	if (!cpu)
+		return -ENOMEM;
+	engine->cpus[id] = cpu;
+	cpu->engine = engine;
+	cpu->id = id;
+	for (i = 0; i < ARRAY_SIZE(cpu->stand_ins); i++) {
+		sf_task_reset(&cpu->stand_ins[i], 0);
+		cpu->stand_ins[i].role = SF_ROLE_OTHER;
+	}
+	cpu->running = cpu->stand_ins;
+	sf_token_cache_init(&cpu->tokens, &engine->tokens, id);
+	return sf_store_add_cpu(&engine->store, &cpu->store, with_pool, node);
+}
+
+/* For a sweep: each task's role is in use. Tracing is running. */
+void sf_engine_use_names(struct sf_store *store)
+{
+	struct sf_engine *engine = container_of(store, struct sf_engine, store);
+	const struct sf_task *task;
+	u32 id, i;
+
+	sf_for_each_task(task, &engine->tasks) {
+		sf_name_use(&store->names, READ_ONCE(task->role));
+		sf_give_way();
+	}
+	for (id = 0; id < engine->nr_cpus; id++)
+		for (i = 0; engine->cpus[id] && i < 2; i++)
+			sf_name_use(
+				&store->names,
+				READ_ONCE(engine->cpus[id]->stand_ins[i].role));
+}
+
+void sf_engine_free(struct sf_engine *engine)
+{
+	u32 id;
+
+	sf_store_free(&engine->store);
+	sf_tokens_free(&engine->tokens);
+	sf_tasks_free(&engine->tasks);
+	vfree(engine->throttles.slots);
+	for (id = 0; id < engine->nr_cpus; id++)
+		vfree(engine->cpus[id]);
+	kfree(engine->cpus);
+}
+
+static void close_task(struct sf_engine *engine, struct sf_task *task, u64 now)
+{
+	struct sf_cpu *cpu = engine->cpus[task->cpu];
+	unsigned long flags;
+
+	/* The row locks are never taken with interrupts on. */
+	local_irq_save(flags);
+	if (task->state == SF_RUN) {
+		sf_close_run(cpu, task, now);
+	} else {
+		sf_throttle_settle(cpu, task, &task->throttle.limits, true,
+				   now);
+		sf_close_wait(cpu, task, now);
+		cpu->held_back.ns = 0;
+	}
+	local_irq_restore(flags);
+	cond_resched();
+}
+
+/*
+ * These two count each task's last interval up to @now; open flows get no sample.
+ * The running come first, since they are the culprits of those that wait.
+ */
+void sf_engine_stop_runs(struct sf_engine *engine, u64 now)
+{
+	struct sf_task *task;
+	u32 id;
+
+	engine->stop_ns = now;
+	for (id = 0; id < engine->nr_cpus; id++) {
+		struct sf_cpu *cpu = engine->cpus[id];
+
+		if (!cpu)
+			continue;
+		sf_rt_throttle_update(&cpu->rt);
+		if (cpu->slices.count && sf_is_stand_in(cpu->running))
+			sf_close_run(cpu, cpu->running, now);
+	}
+	sf_for_each_task(task, &engine->tasks)
+		if (task->state == SF_RUN)
+			close_task(engine, task, now);
+}
+
+/*
+ * Those that the caller has not closed with sf_close_wait() in between. They may
+ * have exited or moved since the stop, so their limits are the last that we saw.
+ */
+void sf_engine_stop_waits(struct sf_engine *engine)
+{
+	struct sf_task *task;
+
+	sf_for_each_task(task, &engine->tasks) {
+		if (task->traced && task->throttle.parked &&
+		    sf_is_waiting(task) && !task->throttle.limits.count &&
+		    !task->throttle.limits.own_until)
+			sf_count(&engine->cpus[task->cpu]->store,
+				 SF_COUNT_UNSEEN_THROTTLES);
+		if (task->state != SF_RUN)
+			close_task(engine, task, engine->stop_ns);
+	}
+}

@@ -1,0 +1,377 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * From a request to a whole stack.
+ *
+ * The scheduler's probes save the kernel stack themselves, under its locks. An
+ * irq_work would let them off that, but costs an interrupt and that interrupt's
+ * frames for each stack, and on real hardware it arrives some frames late.
+ */
+#include <linux/ptrace.h>
+#include <linux/sched/task.h>
+#include <linux/sched/task_stack.h>
+#include <linux/stacktrace.h>
+
+#include "compat/unexported.h"
+#include "unwind/capture/unwinder.h"
+
+/* The rate limit lets this much of a second's stacks come at once. */
+#define BURST_NS (NSEC_PER_SEC / 50)
+
+/* Room for the frames between a probe and stack_trace_save(). */
+#define OWN_FRAMES 6
+
+static void add_stack(struct sf_unwinder *unwinder, struct sf_cpu *cpu,
+		      struct sf_pending *stack, enum sf_stack_end end, u32 user)
+{
+	struct sf_names *names = &cpu->engine->store.names;
+	u32 role = stack->key.role;
+
+	/* Stacks are never evicted, so neither are their names. */
+	stack->key.role = sf_name_pin(names, role);
+	stack->key.peer = sf_name_pin(names, stack->key.peer);
+	if (unlikely(stack->key.role != role))
+		sf_count(&cpu->store, SF_COUNT_OTHER_NAMES);
+	/* A kernel part that was cut has set an end already. */
+	if (end > SF_END_FRAME_POINTER || stack->key.end == SF_END_COMPLETE)
+		stack->key.end = end;
+	stack->key.user = user;
+	if (!sf_stacks_add(&unwinder->store,
+			   &this_cpu_ptr(unwinder->cpus)->percpu_rows,
+			   &stack->key, stack->count, stack->weight_ns))
+		cpu->store.counters[SF_COUNT_STACKS_DROPPED] += stack->count;
+}
+
+static void add_pending(struct sf_request *request, struct sf_cpu *cpu,
+			enum sf_stack_end end, u32 user)
+{
+	while (request->nr_pending)
+		add_stack(request->unwinder, cpu,
+			  &request->pending[--request->nr_pending], end, user);
+}
+
+static struct sf_task *task_of(const struct sf_request *request)
+{
+	const struct sf_unwinder *unwinder = request->unwinder;
+
+	return &unwinder->lease.engine->tasks.pool[request - unwinder->requests];
+}
+
+static bool begin_walk(struct sf_request *request, u32 *serial)
+{
+	bool open;
+	u64 now;
+
+	local_irq_disable();
+	now = sf_clock();
+	open = sf_unwinder_is_open(request->unwinder);
+	if (open) {
+		sf_probe_begin(task_of(request), now);
+		*serial = task_of(request)->serial;
+	}
+	local_irq_enable();
+	return open;
+}
+
+/* If it returns true, @request is free, and the unwinder may be gone. */
+static bool end_walk(struct sf_request *request, enum sf_stack_end end,
+		     u32 user)
+{
+	struct sf_cpu *cpu;
+	bool open;
+	u64 now;
+
+	local_irq_disable();
+	now = sf_clock();
+	open = sf_unwinder_is_open(request->unwinder);
+	if (open) {
+		cpu = sf_unwinder_cpu(request->unwinder);
+		raw_spin_lock(&request->lock);
+		add_pending(request, cpu, end, user);
+		request->task = NULL;
+		raw_spin_unlock(&request->lock);
+		sf_probe_end(cpu, task_of(request), now);
+	}
+	local_irq_enable();
+	return open;
+}
+
+/* Runs before a return to user space, but also in a ptrace stop and at exit. */
+static void walk_work(struct callback_head *work)
+{
+	struct sf_request *request = container_of(work, typeof(*request), work);
+	struct sf_unwinder *unwinder = request->unwinder;
+	enum sf_stack_end end;
+	u32 serial, user = 0;
+
+	if (begin_walk(request, &serial)) {
+		if (!current->mm || current->flags & PF_EXITING)
+			end = SF_END_EXIT;
+		else if (current->self_exec_id != request->exec_id)
+			end = SF_END_EXEC;
+		else if (user_stack_pointer(task_pt_regs(current)) !=
+			 request->user_sp)
+			end = request->in_exec ? SF_END_EXEC :
+						 SF_END_KERNEL_ONLY;
+		else
+			end = sf_walk_current(unwinder, &request->mappings,
+					      serial, request->user_pc, &user);
+
+		if (end_walk(request, end, user)) {
+			put_task_struct(current);
+			return;
+		}
+	}
+	if (atomic_xchg(&request->left, 1))
+		sf_unwinder_idle(unwinder);
+}
+
+static bool is_work(struct callback_head *work, void *wanted)
+{
+	return work == wanted;
+}
+
+static void cancel(struct sf_request *request)
+{
+	struct sf_unwinder *unwinder = request->unwinder;
+
+	local_irq_disable();
+	add_pending(request, sf_unwinder_cpu(unwinder), SF_END_STILL_WAITING,
+		    0);
+	local_irq_enable();
+
+	/* A task that has taken its list of works will run this one anyway. */
+	if (!sf_task_work_cancel_match(request->task, is_work,
+				       &request->work)) {
+		refcount_inc(&unwinder->busy);
+		if (atomic_xchg(&request->left, 1))
+			refcount_dec(&unwinder->busy);
+	}
+	put_task_struct(request->task);
+}
+
+/* Closes @unwinder, and keeps the kernel part of each stack that is pending. */
+void sf_unwinder_finish(struct sf_unwinder *unwinder)
+{
+	u32 i;
+
+	WRITE_ONCE(unwinder->lease.open, false);
+	synchronize_rcu();
+	for (i = 0; i < unwinder->lease.engine->tasks.capacity; i++) {
+		if (unwinder->requests[i].task)
+			cancel(&unwinder->requests[i]);
+		cond_resched();
+	}
+	sf_registry_close();
+	sf_unwinder_idle(unwinder);
+}
+
+/* False if @p has run its last work. */
+static bool queue_walk(struct sf_unwinder *unwinder, struct sf_request *request,
+		       struct task_struct *p, unsigned long user_pc)
+{
+	if (request->task)
+		return request->task == p;
+
+	init_task_work(&request->work, walk_work);
+	request->unwinder = unwinder;
+	request->user_pc = user_pc;
+	/* An exec raises its id long before it sets up the new stack. */
+	request->exec_id = READ_ONCE(p->self_exec_id);
+	/* @p may be running again elsewhere; the walk checks for that. */
+	request->in_exec = data_race(!!p->in_execve);
+	/* Likewise. */
+	request->user_sp = data_race(user_stack_pointer(task_pt_regs(p)));
+	if (sf_task_work_add(p, &request->work))
+		return false;
+	/* The work needs the lock before it can drop this. */
+	request->task = get_task_struct(p);
+	return true;
+}
+
+/* A task can wait many times in one system call, often at the same place. */
+static bool keep_pending(struct sf_request *request,
+			 const struct sf_pending *stack)
+{
+	struct sf_pending *kept = request->pending;
+
+	for (; kept < request->pending + request->nr_pending; kept++) {
+		if (kept->key.kind == stack->key.kind &&
+		    !memcmp(&kept->key, &stack->key, sizeof(stack->key))) {
+			kept->count++;
+			kept->weight_ns += stack->weight_ns;
+			return true;
+		}
+	}
+	if (request->nr_pending == SF_MAX_PENDING)
+		return false;
+	request->pending[request->nr_pending++] = *stack;
+	return true;
+}
+
+static void request_stack(struct sf_unwinder *unwinder, struct sf_cpu *cpu,
+			  struct sf_task *task, struct task_struct *p,
+			  struct sf_pending *stack, unsigned long user_pc)
+{
+	enum sf_stack_end end = SF_END_KERNEL_ONLY;
+	unsigned int flags = READ_ONCE(p->flags);
+	struct sf_request *request;
+	bool kept = false;
+
+	if (flags & SF_PF_NO_USER_STACK) {
+		end = SF_END_COMPLETE;
+	} else if (flags & PF_EXITING) {
+		end = SF_END_EXIT;
+	} else if (!sf_is_stand_in(task) && READ_ONCE(p->mm)) {
+		request = &unwinder->requests[task - cpu->engine->tasks.pool];
+		raw_spin_lock(&request->lock);
+		kept = queue_walk(unwinder, request, p, user_pc) &&
+		       keep_pending(request, stack);
+		raw_spin_unlock(&request->lock);
+	}
+	if (!kept)
+		add_stack(unwinder, cpu, stack, end, 0);
+}
+
+static struct sf_pending kernel_part(struct sf_unwinder *unwinder, u32 role,
+				     const unsigned long *frames, u32 nr_frames)
+{
+	return (struct sf_pending){
+		.key.role = role,
+		.key.end = nr_frames < SF_MAX_KERNEL_FRAMES ? SF_END_COMPLETE :
+							      SF_END_TOO_DEEP,
+		.key.kernel = sf_stacks_add_frames(
+			&unwinder->store, (const u64 *)frames,
+			min_t(u32, nr_frames, SF_MAX_KERNEL_FRAMES)),
+		.count = 1,
+	};
+}
+
+/* @caller is the probe's return address, if @p is current. */
+static noinline struct sf_pending unwind_kernel(struct sf_unwinder *unwinder,
+						u32 role, struct task_struct *p,
+						unsigned long caller)
+{
+	unsigned long frames[OWN_FRAMES + SF_MAX_KERNEL_FRAMES];
+	u32 nr_frames, first = 0;
+
+	if (p != current)
+		return kernel_part(unwinder, role, frames,
+				   sf_stack_trace_save_tsk(
+					   p, frames, SF_MAX_KERNEL_FRAMES));
+
+	nr_frames = stack_trace_save(frames, ARRAY_SIZE(frames), 0);
+	while (first < nr_frames && frames[first] != caller)
+		first++;
+	if (first > OWN_FRAMES || first == nr_frames)
+		first = 0;
+	return kernel_part(unwinder, role, frames + first, nr_frames - first);
+}
+
+/* @p is current, or is being switched in with its stack as it left it. */
+static noinline struct sf_pending kernel_stack(struct sf_unwinder *unwinder,
+					       u32 role, struct task_struct *p,
+					       unsigned long caller)
+{
+	struct sf_kernel_memo *memo = &this_cpu_ptr(unwinder->cpus)->memo;
+	struct sf_pending stack = { .key.role = role, .count = 1 };
+	unsigned long base = sf_kernel_memo_base(p);
+
+	stack.key.kernel = sf_kernel_memo_find(memo, p, base);
+	if (stack.key.kernel)
+		return stack;
+	stack = unwind_kernel(unwinder, role, p, caller);
+	sf_kernel_memo_add(memo, p, base, stack.key.kernel);
+	return stack;
+}
+
+/* Counts @count stacks as due, and says whether the rate limit lets them be. */
+static bool within_rate(const struct sf_unwinder *unwinder, struct sf_cpu *cpu,
+			u32 count, u64 now)
+{
+	u64 *paid_until = &this_cpu_ptr(unwinder->cpus)->paid_until;
+
+	cpu->store.counters[SF_COUNT_STACK_REQUESTS] += count;
+	if (*paid_until > now + BURST_NS) {
+		cpu->store.counters[SF_COUNT_STACKS_LIMITED] += count;
+		return false;
+	}
+	*paid_until = max(*paid_until, now) + unwinder->spacing_ns;
+	return true;
+}
+
+/* @p is being switched in. */
+void sf_request_waits(struct sf_unwinder *unwinder, struct sf_cpu *cpu,
+		      struct sf_task *task, struct task_struct *p)
+{
+	struct sf_long_waits *waits = &cpu->long_waits;
+	u32 kinds = waits->kinds;
+	struct sf_pending part;
+
+	waits->kinds = 0;
+	if (!within_rate(unwinder, cpu, 1 + !is_power_of_2(kinds), task->since))
+		return;
+
+	sf_probe_begin(task, task->since);
+	part = kernel_stack(unwinder, task->role, p, 0);
+	part.key.peer = waits->waker;
+	for (; kinds; kinds &= kinds - 1) {
+		struct sf_pending stack = part;
+
+		stack.key.kind = __ffs(kinds);
+		stack.weight_ns = waits->ns[stack.key.kind];
+		request_stack(unwinder, cpu, task, p, &stack, 0);
+	}
+	sf_probe_end(cpu, task, sf_clock());
+}
+
+/*
+ * current is ending a long sleep of @wakee. @caller is the probe's return
+ * address. Returns the time afterwards, at which the wakeup can be stamped.
+ */
+u64 sf_request_waker(struct sf_unwinder *unwinder, struct sf_cpu *cpu,
+		     struct sf_task *waker, const struct sf_task *wakee,
+		     unsigned long caller, u64 now)
+{
+	u64 sleep_ns = now - READ_ONCE(wakee->since);
+	struct sf_pending stack;
+
+	/* The wakee may be on another CPU, and may not have slept at all. */
+	if (READ_ONCE(wakee->state) != SF_SLEEP || !READ_ONCE(wakee->traced) ||
+	    (s64)sleep_ns < 0 || sleep_ns < cpu->engine->config.stack_min ||
+	    !within_rate(unwinder, cpu, 1, now))
+		return now;
+
+	sf_probe_begin(waker, now);
+	stack = kernel_stack(unwinder, waker->role, current, caller);
+	stack.key.kind = SF_STACK_WAKER;
+	stack.key.peer = READ_ONCE(wakee->role);
+	stack.weight_ns = sleep_ns;
+	request_stack(unwinder, cpu, waker, current, &stack, 0);
+
+	now = sf_clock();
+	sf_probe_end(cpu, waker, now);
+	return now;
+}
+
+/* @task is NULL if the sampled task's user stack may have changed since. */
+void sf_request_sample(struct sf_unwinder *unwinder, struct sf_task *task,
+		       struct task_struct *p, const struct sf_sampled *sample)
+{
+	struct sf_cpu *cpu = sf_unwinder_cpu(unwinder);
+	struct sf_pending stack;
+
+	if (sample->is_paced)
+		sf_count(&cpu->store, SF_COUNT_STACK_REQUESTS);
+	else if (!within_rate(unwinder, cpu, 1, sf_clock()))
+		return;
+
+	stack = kernel_part(unwinder, sample->role, sample->frames,
+			    sample->nr_frames);
+	stack.key.kind = sample->kind;
+	stack.key.situation = sample->situation;
+	stack.weight_ns = sample->weight;
+	if (task)
+		request_stack(unwinder, cpu, task, p, &stack, sample->user_pc);
+	else
+		add_stack(unwinder, cpu, &stack, SF_END_KERNEL_ONLY, 0);
+}

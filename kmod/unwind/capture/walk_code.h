@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Code that tables cannot describe, known by its bytes. Only for walk.c. */
+#ifndef _SCHEDFLOW_UNWIND_CAPTURE_WALK_CODE_H
+#define _SCHEDFLOW_UNWIND_CAPTURE_WALK_CODE_H
+
+#include "unwind/capture/walk.h"
+
+/* Each mask has a bit for each byte. */
+struct sf_pattern {
+	u8 bytes[12];
+	u8 size;
+	u16 instructions; /* where one starts */
+	u16 varying;
+};
+
+/* Load the number of rt_sigreturn, and enter the kernel. */
+static const struct sf_pattern sf_x86_trampoline = {
+	.bytes = { 0x48, 0xc7, 0xc0, 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x05 },
+	.size = 9,
+	.instructions = BIT(0) | BIT(7),
+};
+
+static const struct sf_pattern sf_arm64_trampoline = {
+	.bytes = { 0x68, 0x11, 0x80, 0xd2, 0x01, 0x00, 0x00, 0xd4 },
+	.size = 8,
+	.instructions = BIT(0) | BIT(4),
+};
+
+/* The end of glibc's clone() and clone3(): syscall, test, jl, jz, ret. */
+static const struct sf_pattern sf_x86_clone = {
+	.bytes = { 0x0f, 0x05, 0x48, 0x85, 0xc0, 0x7c, 0x00, 0x74, 0x01, 0xc3 },
+	.size = 10,
+	.instructions = BIT(0) | BIT(2) | BIT(5) | BIT(7) | BIT(9),
+	.varying = BIT(6),
+};
+
+/* The same on arm64: svc, cmp, b.eq. */
+static const struct sf_pattern sf_arm64_clone = {
+	.bytes = { 0x01, 0x00, 0x00, 0xd4, 0x1f, 0x00, 0x00, 0xf1, 0x00, 0x00,
+		   0x00, 0x54 },
+	.size = 12,
+	.instructions = BIT(0) | BIT(4) | BIT(8),
+	.varying = BIT(8),
+};
+
+/* arm64's numbers of those calls, which stay in a register. */
+#define SF_ARM64_CALL_REGISTER 8
+#define SF_ARM64_CLONE 220
+#define SF_ARM64_CLONE3 435
+
+static inline bool sf_pattern_starts_at(struct sf_walk *walk,
+					const struct sf_code *code, u64 pc,
+					const struct sf_pattern *pattern)
+{
+	u8 bytes[sizeof(pattern->bytes)];
+	u32 i;
+
+	if (pc < code->start || pc + pattern->size > code->end ||
+	    !sf_walk_read_code(walk, code, pc, bytes, pattern->size))
+		return false;
+	for (i = 0; i < pattern->size; i++)
+		if (bytes[i] != pattern->bytes[i] &&
+		    !(pattern->varying & BIT(i)))
+			return false;
+	return true;
+}
+
+/* Whether @pc is at any of the pattern's instructions. */
+static inline bool sf_pattern_holds(struct sf_walk *walk,
+				    const struct sf_code *code, u64 pc,
+				    const struct sf_pattern *pattern)
+{
+	u32 i;
+
+	for (i = 0; i < pattern->size && i <= pc; i++)
+		if (pattern->instructions & BIT(i) &&
+		    sf_pattern_starts_at(walk, code, pc - i, pattern))
+			return true;
+	return false;
+}
+
+#endif /* _SCHEDFLOW_UNWIND_CAPTURE_WALK_CODE_H */

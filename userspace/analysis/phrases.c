@@ -1,0 +1,268 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
+#include "analysis/phrases.h"
+#include "util/text.h"
+#include "util/units.h"
+
+#define MAX_NAME_WIDTH 40
+
+/* How to say that a task was in a state, and before the name of a culprit. */
+static const struct {
+	const char *alone;
+	const char *by;
+} phrases[SF_NR_STATES] = {
+	[SF_RUN] = { "running" },
+	[SF_SLEEP] = { "asleep" },
+	[SF_WAKING] = { "being woken", "behind" },
+	[SF_QUEUE] = { "queued", "behind" },
+	[SF_PREEMPT] = { "preempted", "by" },
+	[SF_YIELD] = { "yielding", "to" },
+	[SF_THROTTLE] = { "throttled" },
+	[SF_PROBE] = { "in schedflow's probe" },
+};
+
+/* The culprits that are no task. */
+static const char *const circumstances[SF_NR_FIXED_ROLES] = {
+	[SF_ROLE_IDLE] = "on an idle CPU",
+	[SF_ROLE_SHORT] = "in waits too short for a culprit",
+	[SF_ROLE_EARLIER] = "for longer than the CPU's history",
+	[SF_ROLE_ELSEWHERE] = "on another CPU",
+};
+
+const char *const flow_kind_phrases[] = {
+	[SF_FLOW_END] = "ends there",
+	[SF_FLOW_LOOP] = "loop",
+	[SF_FLOW_CUT] = "cut after 16 wakeups",
+};
+
+const char *role_meaning(__u32 id)
+{
+	static const char *const meanings[SF_NR_FIXED_ROLES] = {
+		[SF_ROLE_OTHER] = "all that found no room for a row of its own",
+		[SF_ROLE_IDLE] = "the CPU was idle, or waking up",
+		[SF_ROLE_SHORT] =
+			"waits under --culprit-min, for which no culprit is sought",
+		[SF_ROLE_EARLIER] =
+			"so long before the wait ended that the CPU no longer knew who ran",
+		[SF_ROLE_ELSEWHERE] =
+			"the task was in another queue than that of the CPU which it got",
+	};
+
+	return id < SF_NR_FIXED_ROLES ? meanings[id] : NULL;
+}
+
+void phrase_name(struct buffer *text, const char *name)
+{
+	char *brief = text_elide(name, MAX_NAME_WIDTH);
+
+	buffer_printf(text, "%s", brief);
+	free(brief);
+}
+
+void phrase_step(struct buffer *text, size_t place, const char *name)
+{
+	buffer_printf(text, "%s", place ? " > " : "");
+	for (; *name; name++)
+		buffer_printf(text, *name == '>' ? "\\x%x" : "%c", *name);
+}
+
+void phrase_brief_step(struct buffer *text, size_t place, const char *name)
+{
+	char *brief = text_elide(name, MAX_NAME_WIDTH);
+
+	phrase_step(text, place, brief);
+	free(brief);
+}
+
+void phrase_state(struct buffer *text, enum sf_state state)
+{
+	buffer_printf(text, "%s", phrases[state].alone);
+}
+
+void phrase_culprit(struct buffer *text, enum sf_state state, __u32 id,
+		    const char *name)
+{
+	if (id < SF_NR_FIXED_ROLES && circumstances[id]) {
+		buffer_printf(text, " %s", circumstances[id]);
+		return;
+	}
+	buffer_printf(text, " %s ", phrases[state].by);
+	phrase_name(text, name);
+}
+
+void phrase_path(struct buffer *text, const struct flow *flow)
+{
+	for (size_t i = 0; i < flow->nr_hops; i++)
+		phrase_brief_step(text, i, flow->hops[i].role->name);
+}
+
+void phrase_first_wakeup(struct buffer *text, const struct flow *flow)
+{
+	__u64 count = flow->stats->count,
+	      wakeups = flow->stats->first_edge_count;
+
+	if (!wakeups || flow->nr_hops < 2)
+		return;
+	/* A flow can branch, and a task can change its name on the way. */
+	if (count > wakeups)
+		buffer_printf(text, "%.2f flows for each time that ",
+			      (double)count / (double)wakeups);
+	else
+		buffer_printf(text, "taken %s of the times that ",
+			      format_share(count, wakeups).text);
+	phrase_name(text, flow->hops[0].role->name);
+	buffer_printf(text, " woke ");
+	phrase_name(text, flow->hops[1].role->name);
+}
+
+static void describe_culprit(struct buffer *text, enum sf_state state,
+			     const struct blame *blame)
+{
+	const struct role *holder = blame->leader;
+	const struct sf_hist_record *runs = holder->hists[SF_HIST_RUN];
+
+	phrase_culprit(text, state, holder->id, holder->name);
+	buffer_printf(text, " (%s)",
+		      format_share(blame->leader_ns, blame->total_ns).text);
+	if (runs->count)
+		buffer_printf(text, ", which ran %s at a time",
+			      format_mean(runs->sum_ns, runs->count).text);
+}
+
+void phrase_hop(struct buffer *text, const struct flow *flow, size_t hop,
+		enum flow_part part)
+{
+	const __u64 *state_ns = flow->hops[hop].state_ns[part];
+	struct blame blame;
+	int leading = 0;
+
+	for (int state = 1; state < SF_NR_STATES; state++)
+		if (state_ns[state] > state_ns[leading])
+			leading = state;
+	buffer_printf(text, "%s",
+		      state_ns[leading] ? phrases[leading].alone : "-");
+	blame = flow_blame(flow, hop, wait_of_state(leading), part);
+	if (blame.leader)
+		describe_culprit(text, leading, &blame);
+}
+
+void phrase_delay(struct buffer *text, const struct role *role)
+{
+	static const enum sf_state delays[] = { SF_WAKING, SF_PREEMPT,
+						SF_THROTTLE };
+	const __u64 *state_ns = role->stats->state_ns;
+	enum sf_state leading = SF_QUEUE;
+	enum sf_wait wait;
+
+	for (size_t i = 0; i < ARRAY_SIZE(delays); i++)
+		if (state_ns[delays[i]] > state_ns[leading])
+			leading = delays[i];
+	phrase_state(text, leading);
+	wait = wait_of_state(leading);
+	if (wait != SF_NR_WAITS && role->blame[wait].leader)
+		describe_culprit(text, leading, &role->blame[wait]);
+}
+
+void phrase_sample_path(struct buffer *text, const struct sample *sample)
+{
+	for (__u32 i = 0; i < sample->stats->nr_hops; i++)
+		phrase_brief_step(text, i, sample->roles[i]->name);
+}
+
+void phrase_sample(struct buffer *text, const struct sample *sample)
+{
+	const struct sf_worst_record *stats = sample->stats;
+	const struct sf_worst_hop *hops = stats->hops;
+	const struct role *culprit;
+	int leading = 0;
+	__u32 at = 0;
+
+	for (__u32 i = 0; i < stats->nr_hops; i++) {
+		for (int state = 0; state < SF_NR_STATES; state++) {
+			if (hops[i].state_ns[state] <=
+			    hops[at].state_ns[leading])
+				continue;
+			at = i;
+			leading = state;
+		}
+	}
+	phrase_name(text, sample->roles[at]->name);
+	buffer_printf(
+		text, " spent %s (%s) ",
+		format_time(hops[at].state_ns[leading]).text,
+		format_share(hops[at].state_ns[leading], stats->total_ns).text);
+	phrase_state(text, leading);
+	culprit = sample->culprits[at];
+	if (culprit && wait_of_state(leading) != SF_NR_WAITS) {
+		phrase_culprit(text, leading, culprit->id, culprit->name);
+		buffer_printf(text, " (%s)",
+			      format_time(hops[at].culprit_ns).text);
+	}
+}
+
+void phrase_backlog(struct buffer *text, const struct backlog *backlog)
+{
+	const struct sf_backlog_record *stats = backlog->stats;
+	bool is_busy = stats->kind == SF_BACKLOG_BUSY;
+
+	phrase_name(text, backlog->role->name);
+	buffer_printf(text, "%s", is_busy ? " was still busy when " : " woke ");
+	phrase_name(text, backlog->peer->name);
+	buffer_printf(text, " %s, %s of %s times, and slept for %s of its time",
+		      is_busy ? "finished" : "again without having slept",
+		      format_count(stats->count).text,
+		      format_count(stats->chances).text,
+		      format_share(stats->sleep_ns, stats->life_ns).text);
+}
+
+struct lines phrase_backlogs(const struct snapshot *snapshot,
+			     const struct flow *flow)
+{
+	const struct backlog *backlogs = snapshot->backlogs;
+	struct lines said = {};
+
+	for (size_t i = 0; i < snapshot->nr_backlogs; i++) {
+		struct buffer text = {};
+
+		if (!flow_has_backlog(flow, &backlogs[i]))
+			continue;
+		phrase_backlog(&text, &backlogs[i]);
+		*ARRAY_PUSH(said.items, said.count) = text.data;
+	}
+	return said;
+}
+
+/* As in hackbench or a lock convoy. A loop of one role is a real exchange. */
+static bool only_repeats_one_role(const struct flow *flow)
+{
+	for (size_t i = 1; i < flow->nr_hops; i++)
+		if (flow->hops[i].role != flow->hops[0].role)
+			return false;
+	return flow->stats->kind != SF_FLOW_LOOP;
+}
+
+char *why_no_path_dominates(const struct snapshot *snapshot)
+{
+	const struct flow *top = snapshot_top_flow(snapshot);
+	__u64 count, first_edge_count;
+
+	if (!top)
+		return xstrdup(snapshot->nr_flows ? "all are housekeeping" :
+						    "no flow finished");
+	count = top->stats->count;
+	first_edge_count = top->stats->first_edge_count;
+	if (top->nr_hops == 1 && top->hops[0].role->id == SF_ROLE_OTHER)
+		return xstrdup(
+			"those that found no room outweigh each of the rest");
+	if (count < SF_MIN_SAMPLES)
+		return xasprintf("the top one has only %llu sample%s", count,
+				 plural(count));
+	if (count < first_edge_count - first_edge_count / 2)
+		return xasprintf(
+			"only %s of the wakeups that could start the top one lead to it",
+			format_share(count, first_edge_count).text);
+	if (only_repeats_one_role(top))
+		return xstrdup("the top one only repeats one role");
+	return NULL;
+}

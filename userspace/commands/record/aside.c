@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include "commands/record/aside.h"
+#include "reader/kernel/system.h"
+#include "util/clock.h"
+#include "util/memory.h"
+
+/* A thread starves if it gets under a quarter of such a period. */
+#define PERIOD_NS (20 * NS_PER_MS)
+
+#define LONGEST_SLICE_NS (100 * NS_PER_MS)
+
+/* The kernel's struct sched_attr, which glibc has only from 2.41. */
+struct scheduling {
+	__u32 size, policy;
+	__u64 flags;
+	__s32 nice;
+	__u32 priority;
+	__u64 runtime_ns, deadline_ns, period_ns;
+};
+
+struct aside {
+	pid_t tid;
+	clockid_t clock; /* of its CPU time */
+	struct scheduling own;
+	int timer;
+	pthread_t guard;
+	atomic_ullong used_ns; /* at the last look */
+	atomic_bool is_closing;
+};
+
+static void schedule_as(const struct aside *aside, const struct scheduling *how)
+{
+	syscall(SYS_sched_setattr, aside->tid, how, 0);
+}
+
+static void set_timer(const struct aside *aside, long ns)
+{
+	const struct itimerspec period = { { 0, ns }, { 0, ns } };
+
+	timerfd_settime(aside->timer, 0, &period, NULL);
+}
+
+static void *guard(void *argument)
+{
+	struct aside *aside = argument;
+	__u64 periods;
+
+	while (read(aside->timer, &periods, sizeof(periods)) > 0 &&
+	       !aside->is_closing) {
+		__u64 used_ns = clock_ns(aside->clock);
+
+		if (used_ns - atomic_exchange(&aside->used_ns, used_ns) <
+		    PERIOD_NS / 4)
+			schedule_as(aside, &aside->own);
+	}
+	return NULL;
+}
+
+struct aside *aside_open(void)
+{
+	struct aside *aside;
+
+	if (!system_may_raise_priority())
+		return NULL;
+	aside = must_have(calloc(1, sizeof(*aside)));
+	aside->tid = gettid();
+	syscall(SYS_sched_getattr, 0, &aside->own, sizeof(aside->own), 0);
+	pthread_getcpuclockid(pthread_self(), &aside->clock);
+	aside->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+	if (aside->timer >= 0) {
+		if (!pthread_create(&aside->guard, NULL, guard, aside))
+			return aside;
+		close(aside->timer);
+	}
+	free(aside);
+	return NULL;
+}
+
+void aside_close(struct aside *aside)
+{
+	if (!aside)
+		return;
+	aside->is_closing = true;
+	set_timer(aside, NS_PER_MS);
+	pthread_join(aside->guard, NULL);
+	close(aside->timer);
+	free(aside);
+}
+
+void aside_begin(struct aside *aside)
+{
+	struct scheduling patient = { sizeof(patient), SCHED_OTHER,
+				      .runtime_ns = LONGEST_SLICE_NS };
+
+	if (!aside)
+		return;
+	aside->used_ns = clock_ns(aside->clock);
+	set_timer(aside, PERIOD_NS);
+	/*
+	 * From 6.12, SCHED_IDLE yields only to tasks of the same cgroup or
+	 * autogroup. A shorter slice preempts across groups too.
+	 */
+	patient.nice = aside->own.nice;
+	schedule_as(aside, &patient);
+	sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){});
+}
+
+void aside_end(struct aside *aside)
+{
+	if (!aside)
+		return;
+	schedule_as(aside, &aside->own);
+	set_timer(aside, 0);
+}

@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <string.h>
+
+#include "symbols/sframe/stubs.h"
+
+#define MAX_INIT_SIZE 64
+#define INSTRUCTION_SIZE 4 /* of all that are looked for here, but x86's ret */
+
+#define X86_ENDBR64 0xfa1e0ff3
+#define X86_SUB_8_RSP 0x08ec8348
+#define X86_ADD_8_RSP 0x08c48348
+#define X86_RET 0xc3
+
+#define ARM64_NOP 0xd503201f
+#define ARM64_BTI_C 0xd503245f
+#define ARM64_PUSH_X16_X30 0xa9bf7bf0
+#define ARM64_PUSH_X29_X30 0xa9bf7bfd
+#define ARM64_POP_X29_X30 0xa8c17bfd
+#define ARM64_RET 0xd65f03c0
+#define ARM64_PLT_HEAD_SIZE 32
+
+/* What crti.o and crtn.o put around .init and .fini. */
+struct init_shape {
+	uint32_t push;
+	uint32_t pop;
+	uint32_t ret;
+	size_t ret_size;
+};
+
+static const struct init_shape x86_init = { X86_SUB_8_RSP, X86_ADD_8_RSP,
+					    X86_RET, 1 };
+static const struct init_shape arm64_init = { ARM64_PUSH_X29_X30,
+					      ARM64_POP_X29_X30, ARM64_RET, 4 };
+
+static bool is_at(const uint8_t *code, uint32_t instruction)
+{
+	return !memcmp(code, &instruction, INSTRUCTION_SIZE);
+}
+
+/* Where @push ends, if at most a landing pad comes before it. Otherwise 0. */
+static size_t after_push(const uint8_t *code, uint32_t push)
+{
+	size_t at = 0;
+
+	if (is_at(code, X86_ENDBR64) || is_at(code, ARM64_BTI_C) ||
+	    is_at(code, ARM64_NOP))
+		at += INSTRUCTION_SIZE;
+	return is_at(code + at, push) ? at + INSTRUCTION_SIZE : 0;
+}
+
+static struct rule saved_at(int32_t offset)
+{
+	return (struct rule){ .kind = RULE_CFA,
+			      .load = true,
+			      .offset = offset };
+}
+
+/* Code that takes a frame of 16 bytes at @pushed, and has none from @popped on. */
+static struct stub *add_stub(struct stubs *stubs, const struct machine *machine,
+			     uint64_t start, size_t pushed, size_t popped,
+			     size_t size)
+{
+	struct stub *stub = &stubs->list[stubs->count++];
+	struct rules entry = { .cfa = register_rule(machine, machine->sp,
+						    -machine->fixed_ra_offset,
+						    false) };
+
+	if (machine->fixed_ra_offset)
+		entry.ra = saved_at(machine->fixed_ra_offset);
+	*stub = (struct stub){
+		.edges = { start, start + pushed, start + popped,
+			   start + size },
+		.rules = { entry, entry, entry },
+	};
+	stub->rules[1].cfa.offset = 16;
+	return stub;
+}
+
+/* These are often alone on their page, and so the place of a page fault. */
+static void find_init(struct stubs *stubs, struct image *image,
+		      const struct machine *machine, const char *name)
+{
+	bool is_x86 = image->header.e_machine == EM_X86_64;
+	const struct init_shape *shape = is_x86 ? &x86_init : &arm64_init;
+	const Elf64_Shdr *section = image_section(image, name);
+	size_t size = section ? section->sh_size : 0;
+	size_t pushed, popped;
+	uint8_t *code;
+
+	if (size < 2UL * INSTRUCTION_SIZE + shape->ret_size ||
+	    size > MAX_INIT_SIZE)
+		return;
+	code = image_read(image, section->sh_offset, size);
+	if (!code)
+		return;
+	pushed = after_push(code, shape->push);
+	popped = size - shape->ret_size;
+	if (pushed && pushed < popped &&
+	    is_at(code + popped - INSTRUCTION_SIZE, shape->pop) &&
+	    !memcmp(code + popped, &shape->ret, shape->ret_size)) {
+		struct stub *stub = add_stub(stubs, machine, section->sh_offset,
+					     pushed, popped, size);
+
+		if (!is_x86) {
+			stub->rules[1].ra = saved_at(-8);
+			stub->rules[1].fp = saved_at(-16);
+		}
+	}
+	free(code);
+}
+
+/* Only its head touches the stack, and the return address stays in x30. */
+static void find_arm64_plt(struct stubs *stubs, struct image *image,
+			   const struct machine *machine)
+{
+	const Elf64_Shdr *plt = image_section(image, ".plt");
+	size_t size = plt ? plt->sh_size : 0;
+	uint8_t *head;
+	size_t pushed;
+
+	/* The trampoline for lazy TLS descriptors comes last, and pushes too. */
+	if (image_has_dynamic(image, DT_TLSDESC_PLT))
+		size -= ARM64_PLT_HEAD_SIZE;
+	if (!plt || size <= ARM64_PLT_HEAD_SIZE || size > UINT32_MAX)
+		return;
+	head = image_read(image, plt->sh_offset, ARM64_PLT_HEAD_SIZE);
+	pushed = head ? after_push(head, ARM64_PUSH_X16_X30) : 0;
+	if (pushed)
+		add_stub(stubs, machine, plt->sh_offset, pushed,
+			 ARM64_PLT_HEAD_SIZE, size);
+	free(head);
+}
+
+/*
+ * Only the dynamic linker's entry is sure to have no caller: that of another
+ * library can be just the first function in it.
+ */
+static void find_loader_entry(struct stubs *stubs, struct image *image)
+{
+	Elf64_Addr entry = image->header.e_entry;
+	const Elf64_Phdr *segment = image_segment_at(image, entry);
+	char *name = image_find_dynamic_text(image, DT_SONAME);
+
+	if (segment && name && !strncmp(name, "ld-linux", strlen("ld-linux")))
+		stubs->loader_entry = segment_offset(segment, entry);
+	free(name);
+}
+
+void find_stubs(struct stubs *stubs, struct image *image,
+		const struct machine *machine)
+{
+	*stubs = (struct stubs){};
+	find_loader_entry(stubs, image);
+	find_init(stubs, image, machine, ".init");
+	if (image->header.e_machine == EM_AARCH64)
+		find_arm64_plt(stubs, image, machine);
+	find_init(stubs, image, machine, ".fini");
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Rows for code that toolchains leave without CFI, and whose shape is fixed. */
+#ifndef SCHEDFLOW_SYMBOLS_SFRAME_STUBS_H
+#define SCHEDFLOW_SYMBOLS_SFRAME_STUBS_H
+
+#include "symbols/sframe/image.h"
+#include "symbols/sframe/rules.h"
+
+#define STUB_PARTS 3
+
+/* In file offsets. Part N lies between edges N and N + 1, and is not empty. */
+struct stub {
+	uint64_t edges[STUB_PARTS + 1];
+	struct rules rules[STUB_PARTS];
+};
+
+struct stubs {
+	uint64_t loader_entry; /* a file offset, or 0 in any other file */
+	struct stub list[3]; /* .init, .plt and .fini, or fewer */
+	int count;
+};
+
+void find_stubs(struct stubs *stubs, struct image *image,
+		const struct machine *machine);
+
+#endif /* SCHEDFLOW_SYMBOLS_SFRAME_STUBS_H */

@@ -1,0 +1,300 @@
+// SPDX-License-Identifier: GPL-2.0
+/* One recording for a page: "report --json", cut to size and put into words. */
+#include <stdlib.h>
+
+#include "analysis/phrases.h"
+#include "util/text.h"
+#include "util/units.h"
+#include "views/page/parts.h"
+#include "views/report/json_parts.h"
+#include "views/report/notes.h"
+
+#define MAX_STEPS 120
+#define LEAST_STEPS 12
+/* Each step reads a whole snapshot, which is what takes the time. */
+#define MOST_FOR_STEPS (128 << 20)
+
+#define MAX_MATRIX_SIZE 64
+
+static json_object *take_text(struct buffer *text)
+{
+	json_object *object = string(text->data ?: "");
+
+	buffer_free(text);
+	return object;
+}
+
+static void put_notes(json_object *run, const char *key, struct lines *notes)
+{
+	put(run, key, strings(notes));
+	lines_free(notes);
+}
+
+/* A hop can have any number of culprits, so it keeps only the words for one. */
+static void describe_hops(json_object *object, const struct flow *flow,
+			  enum flow_part part)
+{
+	json_object *hops = member_of(object, "hops");
+
+	for (size_t i = 0; i < length_of(hops); i++) {
+		struct buffer text = {};
+
+		phrase_hop(&text, flow, i, part);
+		put(item_of(hops, i), "mostly", take_text(&text));
+		json_object_object_del(item_of(hops, i), "culprits");
+	}
+}
+
+static void describe_flow(json_object *object, const struct snapshot *snapshot,
+			  const struct flow *flow)
+{
+	json_object *backlogs = put(object, "backlogs", new_array());
+	struct lines phrases = phrase_backlogs(snapshot, flow);
+	struct buffer text = {};
+
+	phrase_first_wakeup(&text, flow);
+	put(object, "first_wakeup", take_text(&text));
+	describe_hops(object, flow, ALL_SAMPLES);
+	describe_hops(member_of(object, "tail"), flow, TAIL);
+	json_object_object_del(object, "migrations");
+	json_object_object_del(object, "cpu_pairs");
+	for (size_t i = 0; i < phrases.count && i < SF_MAX_PATH; i++)
+		append(backlogs, string(phrases.items[i]));
+	lines_free(&phrases);
+}
+
+static void describe_sample(json_object *object, const struct sample *sample)
+{
+	struct buffer text = {};
+
+	phrase_sample(&text, sample);
+	put(object, "mostly", take_text(&text));
+}
+
+/* Each cell is its text, and what it is sorted by. */
+static json_object *table_for_page(const struct snapshot *snapshot,
+				   enum sf_table_id id, size_t max_rows)
+{
+	json_object *table = new_object(), *titles, *rows;
+	char *states = role_state_fields(snapshot), *fields = NULL;
+	struct listing listing;
+
+	if (id == SF_TABLE_ROLES)
+		fields = xasprintf("%s,switches,migrations,wakeup_p99", states);
+	listing_make(&listing, snapshot, id, NULL,
+		     (struct choice){ .fields = fields }, SF_IN_TEXT);
+	free(fields);
+	free(states);
+	put(table, "title", string(listing.table->title));
+	put(table, "about", string(listing.table->about));
+	put(table, "total", number(listing.rows.count));
+	titles = put(table, "columns", new_array());
+	for (size_t i = 0; i < listing.nr_columns; i++)
+		append(titles, string(listing.titles[i]));
+	rows = put(table, "rows", new_array());
+	for (size_t row = 0; row < listing.rows.count && row < max_rows;
+	     row++) {
+		json_object *cells = append(rows, new_array());
+
+		for (size_t i = 0; i < listing.nr_columns; i++) {
+			struct value value = listing_value(
+				&listing, &listing.rows.items[row],
+				listing.columns[i]);
+			json_object *cell = append(cells, new_array());
+
+			append(cell, string(listing_knows(&listing,
+							  listing.columns[i]) ?
+						    value_text(&value) :
+						    "unavailable"));
+			if (!value.label)
+				append(cell, real(value_rank(&value)));
+		}
+	}
+	listing_free(&listing);
+	return table;
+}
+
+static json_object *report_for_page(const struct recording *recording,
+				    size_t max_rows)
+{
+	const struct snapshot *snapshot = &recording->snapshot;
+	json_object *report = sums_json(recording, max_rows);
+	json_object *flows = member_of(report, "flows");
+	json_object *worst = member_of(report, "worst");
+	json_object *tables = put(report, "tables", new_object());
+
+	json_object_object_del(report, "backlogs");
+	for (int id = 0; id < SF_NR_TABLES; id++) {
+		if (!sf_tables[id].title)
+			continue;
+		/* The pictures need these two as they are. */
+		if (id != SF_TABLE_ROLES && id != SF_TABLE_EDGES)
+			json_object_object_del(report, sf_tables[id].name);
+		/* The graph and the matrix show those. */
+		if (id != SF_TABLE_EDGES && id != SF_TABLE_CPU_PAIRS &&
+		    snapshot_has_table(snapshot, id))
+			put(tables, sf_tables[id].name,
+			    table_for_page(snapshot, id, max_rows));
+	}
+	for (size_t i = 0; i < length_of(flows); i++)
+		describe_flow(item_of(flows, i), snapshot, &snapshot->flows[i]);
+	for (size_t i = 0; i < length_of(worst); i++)
+		describe_sample(item_of(worst, i), &snapshot->worst[i]);
+	if (snapshot->trigger.stats)
+		describe_sample(member_of(report, "trigger"),
+				&snapshot->trigger);
+	shorten_texts(report);
+	return report;
+}
+
+static json_object *totals_json(const struct snapshot *snapshot)
+{
+	json_object *totals = new_object();
+
+	put(totals, "flows", number(snapshot->nr_flows));
+	put(totals, "edges", number(snapshot->tables[SF_TABLE_EDGES].count));
+	put(totals, "worst", number(snapshot->nr_worst));
+	return totals;
+}
+
+/* The migrations of all roles. On a large machine, a cell has several CPUs. */
+static json_object *matrix_json(const struct snapshot *snapshot)
+{
+	const struct entries *pairs = &snapshot->tables[SF_TABLE_CPU_PAIRS];
+	struct {
+		__u64 count, ns;
+	} cells[MAX_MATRIX_SIZE][MAX_MATRIX_SIZE] = {};
+	json_object *matrix = new_object(), *list;
+	__u64 cpus = snapshot->begin->nr_cpus ?: 1, per_cell;
+
+	for (size_t i = 0; i < pairs->count; i++) {
+		const struct sf_waits_record *pair = pairs->items[i].waits;
+		__u64 highest = pair->first > pair->second ? pair->first :
+							     pair->second;
+
+		cpus = highest < cpus ? cpus : highest + 1;
+	}
+	per_cell = (cpus + MAX_MATRIX_SIZE - 1) / MAX_MATRIX_SIZE;
+	for (size_t i = 0; i < pairs->count; i++) {
+		const struct sf_waits_record *pair = pairs->items[i].waits;
+		size_t from = pair->first / per_cell;
+		size_t to = pair->second / per_cell;
+
+		cells[from][to].count += pair->count;
+		cells[from][to].ns += pair->ns;
+	}
+	put(matrix, "cpus", number(cpus));
+	put(matrix, "per_cell", number(per_cell));
+	list = put(matrix, "cells", new_array());
+	for (size_t from = 0; from < MAX_MATRIX_SIZE; from++) {
+		for (size_t to = 0; to < MAX_MATRIX_SIZE; to++) {
+			json_object *cell;
+
+			if (!cells[from][to].count)
+				continue;
+			cell = append(list, new_object());
+			put(cell, "from", number(from));
+			put(cell, "to", number(to));
+			put(cell, "count", number(cells[from][to].count));
+			put(cell, "ns", number(cells[from][to].ns));
+		}
+	}
+	return matrix;
+}
+
+/* [N, count] for each quarter of a power of two that has any. Quarter 0 is 1 ns. */
+static json_object *quarters_json(const struct spread *spread)
+{
+	__u64 counts[4 * SF_HIST_MAX_BITS] = {};
+	json_object *array = new_array();
+
+	for (__u32 i = 0; i < SF_HIST_BUCKETS; i++) {
+		__u64 low = sf_hist_low(i) ?: 1;
+		size_t power = 63 - __builtin_clzll(low);
+
+		counts[4 * power + (4 * low >> power) % 4] +=
+			spread->buckets[i];
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(counts); i++) {
+		json_object *pair;
+
+		if (!counts[i])
+			continue;
+		pair = append(array, new_array());
+		append(pair, number(i));
+		append(pair, number(counts[i]));
+	}
+	return array;
+}
+
+struct steps {
+	const struct snapshot *snapshot;
+	json_object *array;
+};
+
+static void add_step(void *context, const struct step *step)
+{
+	const struct steps *steps = context;
+	const struct snapshot *snapshot = steps->snapshot;
+	json_object *object = append(steps->array, step_json(snapshot, step));
+	json_object *flows = put(object, "flows", new_array());
+	json_object *roles = put(object, "roles", new_array());
+
+	put(object, "wakeup_latency", quarters_json(&step->sums.wakeups));
+	for (size_t i = 0; i < timeline_nr_flows(snapshot); i++)
+		append(flows, quarters_json(&step->sums.flows[i]));
+	for (size_t i = 0; i < timeline_nr_roles(snapshot); i++)
+		append(roles, quarters_json(&step->sums.role_wakeups[i]));
+}
+
+static int put_steps(json_object *run, const struct recording *recording)
+{
+	const struct interval_range *range = &recording->range;
+	struct steps steps = { &recording->snapshot,
+			       put(run, "steps", new_array()) };
+	size_t affordable = MOST_FOR_STEPS / recording->snapshot.bytes.size;
+
+	/* The one before the first snapshot is next to nothing. */
+	put(run, "intervals", number(range->end - (range->first ?: 1)));
+	return timeline_walk(recording,
+			     affordable > MAX_STEPS   ? MAX_STEPS :
+			     affordable < LEAST_STEPS ? LEAST_STEPS :
+							affordable,
+			     add_step, &steps);
+}
+
+json_object *run_json(const struct recording *recording, const char *name,
+		      size_t max_rows, size_t max_size)
+{
+	const struct snapshot *snapshot = &recording->snapshot;
+	json_object *run = new_object();
+	char *safe = text_escape(name);
+	union packed_spread packed;
+	struct spread wakeups = {};
+	struct lines notes = {};
+
+	put(run, "file", string(safe));
+	free(safe);
+	if (put_steps(run, recording)) {
+		json_object_put(run);
+		return NULL;
+	}
+	note_finding(&notes, snapshot);
+	put_notes(run, "finding", &notes);
+	note_all_losses(&notes, recording);
+	put_notes(run, "losses", &notes);
+	note_run(&notes, recording);
+	note_system(&notes, recording);
+	put_notes(run, "notes", &notes);
+	put(run, "origin_ns", number(snapshot->origin_ns));
+	put(run, "totals", totals_json(snapshot));
+	put(run, "matrix", matrix_json(snapshot));
+	spread_add_wakeups(&wakeups, snapshot);
+	put(run, "wakeups", histogram_json(spread_pack(&wakeups, &packed)));
+
+	do {
+		put(run, "report", report_for_page(recording, max_rows));
+		max_rows /= 2;
+	} while (max_rows && page_size_of(run) > max_size);
+	return run;
+}

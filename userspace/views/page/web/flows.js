@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Waterfalls: a flow's mean, its tail, or one of its slowest instances. */
+/* global STATES sum formatTime formatCount formatShare formatMean formatPath
+   formatPercentile plural html faint warning card table ticks */
+/* exported stateLegend hopTime waterfall flowCard flowCards sampleCards */
+"use strict";
+
+function stateLegend(hops)
+{
+	return html("div", { class: "legend" }, Object.entries(STATES)
+		.filter(([state]) => hops.some(hop => hop.by_state[state]))
+		.map(([state, words]) =>
+			html("span", {}, html("i", { class: state }), words)));
+}
+
+function hopTime(hop)
+{
+	return sum(Object.values(hop.by_state));
+}
+
+function hopDelay(hop)
+{
+	const times = hop.by_state;
+
+	return times.waking + times.queue + times.preempt + times.throttle;
+}
+
+function ruler(scaleNs)
+{
+	return html("div", { class: "ruler" }, ticks(0, scaleNs, 6)
+		.filter(ns => ns < scaleNs * 0.88)
+		.map(ns => html("span", { style: `left: ${100 * ns / scaleNs}%` },
+			formatTime(ns))));
+}
+
+function hopBar(hop, startNs, count, scaleNs)
+{
+	return html("div", { class: "track" }, Object.keys(STATES).map(state => {
+		const ns = hop.by_state[state] / count;
+
+		startNs += ns;
+		return ns && html("span", {
+			class: state,
+			title: `${STATES[state]}: ${formatMean(ns, 1)}`,
+			style: `left: ${100 * (startNs - ns) / scaleNs}%;` +
+				`width: ${100 * ns / scaleNs}%`,
+		});
+	}));
+}
+
+/*
+ * @part has the sums of @count flows. The whole width stands for @scaleNs.
+ * words(hop) fills the last column, if there is a @wordsTitle.
+ */
+function waterfall(kind, part, count, scaleNs, wordsTitle, words)
+{
+	const hasOrigin = kind !== "loop" && part.hops.length > 1;
+	let endNs = 0;
+	const rows = part.hops.slice(hasOrigin ? 1 : 0).map(hop => {
+		const startNs = endNs;
+
+		endNs += hopTime(hop) / count;
+		return { ...hop, startNs };
+	});
+
+	return table("waterfall", [
+		{ title: "hop", class: "name", text: hop => hop.role },
+		{ title: ruler(scaleNs), class: "lane",
+			text: hop => hopBar(hop, hop.startNs, count, scaleNs) },
+		{ title: "delay", text: hop => formatMean(hopDelay(hop), count) },
+		{ title: "run", text: hop => formatMean(hop.by_state.run, count) },
+		wordsTitle && { title: wordsTitle, class: "words", text: words },
+	].filter(Boolean), rows);
+}
+
+function partWaterfall(flow, part)
+{
+	return waterfall(flow.kind, part, part.count, part.total_ns / part.count,
+		"mostly", hop => hop.mostly);
+}
+
+function flowDetails(flow)
+{
+	const { tail, migrated } = flow;
+
+	return [
+		flow.backlogs.map(evidence => warning(
+			`Backlog: ${evidence}. Work waits longer than this flow shows.`)),
+		partWaterfall(flow, flow),
+		migrated.count && faint(`${formatCount(migrated.count)} migrated, ` +
+			`with a mean of ${formatMean(migrated.total_ns, migrated.count)}.`),
+		tail && [
+			html("p", {}, html("b", {}, "The slowest 1%: "),
+				`${plural(tail.count, "flow")}, mean ` +
+				formatMean(tail.total_ns, tail.count)),
+			partWaterfall(flow, tail),
+		],
+		stateLegend(flow.hops),
+	];
+}
+
+function flowCard(flow, isOpen)
+{
+	const figures = [
+		{ end: "ends there", cut: "cut after 16 wakeups" }[flow.kind] || flow.kind,
+		plural(flow.count, "flow"),
+		`median ${formatPercentile(flow.histogram, 50)}`,
+		flow.count >= 100 && `p99 ${formatPercentile(flow.histogram, 99)}`,
+		`${formatShare(flow.delay_ns, flow.total_ns)} scheduler delay`,
+		flow.first_wakeup,
+		flow.most_in_other && flow.path.length > 1 &&
+			`up to ${formatCount(flow.most_in_other)} more in (other)`,
+	];
+
+	return card([html("b", {}, formatPath(flow.path)),
+		html("span", { class: "faint" }, figures.filter(Boolean).join(" \u00b7 "))],
+	isOpen, () => flowDetails(flow));
+}
+
+/* The first few cards, and the rest behind one more. */
+function someCards(items, noun, draw)
+{
+	const FIRST = 5, rest = items.slice(FIRST);
+
+	return [
+		items.slice(0, FIRST).map((item, index) => draw(item, !index)),
+		rest.length && card(plural(rest.length, `more ${noun}`), false,
+			() => rest.map(item => draw(item, false))),
+	];
+}
+
+function flowCards(run)
+{
+	if (!run.report.flows.length)
+		return faint("No flow finished.");
+	return [
+		faint("Chains of wakeups, by total time. A bar is a hop's mean, and " +
+			"starts where the hop before it ends. Paths share prefixes, " +
+			"so they do not add up."),
+		someCards(run.report.flows, "path", flowCard),
+	];
+}
+
+function sampleCard(run, sample, isOpen)
+{
+	const where = hop => `thread ${hop.tid}, ` +
+		`${hop.migrated ? "moved to" : "on"} CPU ${hop.cpu}` +
+		(hop.culprit ? `; ${formatTime(hop.culprit_ns)} behind ${hop.culprit}` : "");
+	const remark = sample === run.report.trigger ? "froze the ftrace buffer" :
+		`the path's median is ${formatTime(sample.path_p50_ns)}`;
+
+	return card([
+		html("b", {}, `${formatTime(sample.total_ns)}: ${formatPath(sample.path)}`),
+		html("span", { class: "faint" },
+			`ended at ${formatTime(sample.end_ns - run.origin_ns)} \u00b7 ${remark}`),
+	], isOpen, () => [
+		html("p", {}, `${sample.mostly}.`),
+		waterfall(sample.kind, sample, 1, sample.total_ns, "where", where),
+		stateLegend(sample.hops),
+	]);
+}
+
+function sampleCards(run)
+{
+	const samples = [run.report.trigger, ...run.report.worst].filter(Boolean);
+
+	if (!samples.length)
+		return faint("No flow was kept whole.");
+	return [
+		faint("Single flows, kept whole. Within a hop only sums are known, " +
+			"so its waits are drawn before its running. Those of paths with " +
+			"under 20 samples come last."),
+		someCards(samples, "flow",
+			(sample, isOpen) => sampleCard(run, sample, isOpen)),
+	];
+}

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The sections of one recording's page. */
+/* global formatTime formatPath plural elide html faint warning section chooser
+   card table flatTable leaveOut flowCards sampleCards waitForGraph distribution
+   overTime migrations flameGraphs topDown */
+/* exported runWarnings noteRowsLeftOut reportSections */
+"use strict";
+
+const ROLE_HISTOGRAMS = {
+	wakeup_latency: "wakeup latency",
+	preempt_wait: "wait after preemption",
+	migrated_wait: "wait with migration",
+	run_length: "run length",
+};
+
+function runWarnings(run)
+{
+	return [
+		!run.report.complete && warning("The recording is incomplete. " +
+			"This is up to its last whole interval."),
+		run.losses.map(loss => warning(`Lost: ${loss}.`)),
+	];
+}
+
+function noteRowsLeftOut(run, suffix)
+{
+	const nouns = { flows: "path", edges: "edge", worst: "slow flow" };
+
+	for (const [key, noun] of Object.entries(nouns))
+		leaveOut(run.report[key].length, run.totals[key], noun, suffix);
+	for (const [name, { rows, total }] of Object.entries(run.report.tables))
+		leaveOut(rows.length, total, "row", ` of ${name}${suffix}`);
+}
+
+function reportFinding(run)
+{
+	const { report } = run, [headline, ...rest] = run.finding;
+
+	return html("section", { id: "finding" },
+		faint([run.file, `Linux ${report.info.kernel || "?"}`,
+			report.info.scheduler || "?", plural(report.cpus, "CPU"),
+			formatTime(report.elapsed_ns),
+			run.losses.length ? "some data lost" : "nothing lost"].join(" \u00b7 ")),
+		html("h1", {}, headline),
+		rest.map(text => html("p", { class: "lead" }, text)),
+		runWarnings(run),
+		run.notes.map(text => text.startsWith("Warning") ? warning(text) : faint(text)));
+}
+
+function latencies(run)
+{
+	const { flows, roles } = run.report;
+	const choice = (name, histogram) => histogram.count &&
+		[elide(name, 90), () => distribution([{ name, histogram }])];
+	const choices = [
+		...flows.map(flow => choice(`flow ${formatPath(flow.path)}`, flow.histogram)),
+		choice("wakeup latency of all tasks", run.wakeups),
+		...roles.flatMap(role => Object.entries(ROLE_HISTOGRAMS).map(([key, title]) =>
+			choice(`${title} of ${role.role}`, role.histograms[key]))),
+	].filter(Boolean);
+
+	if (!choices.length)
+		return faint("There are no samples.");
+	return [faint("The share of samples by their time. Percentiles are within 6.25%."),
+		chooser("Show", choices)];
+}
+
+function roleTables({ tables })
+{
+	return [
+		faint("Delay is waking + queue + preempt + throttle. A column's title sorts by it."),
+		Object.entries(tables).filter(([name]) => name !== "migrations")
+			.map(([name, one]) => [name !== "roles" && html("h3", {}, one.title),
+				faint(`${one.about}.`.replace(/./, first => first.toUpperCase())),
+				one.total ? flatTable(one) : faint("None was seen.")]),
+	];
+}
+
+function conditionCards({ info, options })
+{
+	const list = pairs => () => table("rows", [
+		{ title: "name", class: "name", text: pair => pair[0] },
+		{ title: "value", class: "name", text: pair => pair[1] },
+	], Object.entries(pairs));
+
+	return [card("The conditions of the run", false, list(info)),
+		card("The session's options", false, list(options))];
+}
+
+function reportSections({ run, flames })
+{
+	document.title = `schedflow: ${run.file}`;
+	noteRowsLeftOut(run, "");
+	return [
+		reportFinding(run),
+		section("flows", "Flows", flowCards(run)),
+		section("graph", "Wait-for graph", waitForGraph(run)),
+		section("latency", "Latency", latencies(run)),
+		section("time", "Over time", overTime(run)),
+		section("migrations", "Migrations", migrations(run)),
+		section("slowest", "Slowest flows", sampleCards(run)),
+		section("stacks", "Stacks", flameGraphs(flames, null)),
+		section("topdown", "Top-down", topDown(run)),
+		section("roles", "Roles", roleTables(run.report), conditionCards(run.report)),
+	];
+}

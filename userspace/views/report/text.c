@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The text report: its heading, and the order of its sections. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "analysis/phrases.h"
+#include "views/report/notes.h"
+#include "views/report/sections.h"
+
+static void print_notes(struct lines *notes, const char *indent)
+{
+	for (size_t i = 0; i < notes->count; i++)
+		print_line("%s%s", indent, notes->items[i]);
+	lines_free(notes);
+}
+
+static void print_heading(const struct recording *recording)
+{
+	const struct snapshot *snapshot = &recording->snapshot;
+	const struct pairs *info = &recording->info;
+	__u32 cpus = snapshot->begin->nr_cpus;
+	struct lines losses = {}, notes = {};
+
+	note_all_losses(&losses, recording);
+	note_run(&notes, recording);
+	note_system(&notes, recording);
+	print_line("Linux %s  %s  %u CPU%s  %s%s  %s",
+		   pairs_get(info, "kernel", "?"),
+		   pairs_get(info, "scheduler", "?"), cpus, plural(cpus),
+		   format_time(snapshot_elapsed_ns(snapshot)).text,
+		   recording->ending == RECORDING_COMPLETE ? "" :
+							     " (incomplete)",
+		   losses.count ? "some data lost:" : "nothing lost");
+	print_notes(&losses, "  ");
+	print_notes(&notes, "");
+}
+
+void report_text(const struct recording *recording,
+		 const struct report_options *options)
+{
+	const struct snapshot *snapshot = &recording->snapshot;
+	const struct view view = { recording, snapshot, options };
+	char *reason;
+
+	print_heading(recording);
+	print_trigger(snapshot);
+	if (options->worst) {
+		print_worst(&view);
+		return;
+	}
+	if (is_selection(options)) {
+		for (int id = 0; id < SF_NR_TABLES; id++)
+			if (is_selected(options, snapshot, id))
+				print_table(&view, id);
+		return;
+	}
+	if (!snapshot->tables[SF_TABLE_ROLES].count &&
+	    !snapshot->tables[SF_TABLE_EDGES].count && !snapshot->nr_flows) {
+		puts("\nNo traced task was seen. Record for longer, or check -p and -G.");
+		return;
+	}
+	reason = why_no_path_dominates(snapshot);
+	if (reason) {
+		putchar('\n');
+		print_line("No path dominates: %s. Edges and roles come first.",
+			   reason);
+		print_table(&view, SF_TABLE_EDGES);
+		print_table(&view, SF_TABLE_ROLES);
+		print_table(&view, SF_TABLE_CULPRITS);
+		print_flows(&view);
+	} else {
+		print_flows(&view);
+		print_table(&view, SF_TABLE_ROLES);
+		print_table(&view, SF_TABLE_EDGES);
+		print_table(&view, SF_TABLE_CULPRITS);
+	}
+	print_still_waiting(&view);
+	for (int id = SF_TABLE_EDGES + 1; id < SF_NR_TABLES; id++)
+		if (is_selected(options, snapshot, id))
+			print_table(&view, id);
+	if (snapshot_has_decisions(snapshot))
+		print_wakeups(&view);
+	else
+		puts("\nRecord with --decisions to see how wakeups fared, preemptions, and wasted CPUs.");
+	print_counters(&view);
+	print_stacks(&view);
+	free(reason);
+}
