@@ -4,14 +4,17 @@ obj-m := schedflow.o
 # What runs inside the probes.
 hot-y := hooks/sched.o hooks/irq.o hooks/identity.o hooks/changes.o \
 	 hooks/decisions.o hooks/throttle.o hooks/limits.o hooks/arrival.o \
-	 hooks/filter.o \
+	 hooks/filter.o hooks/functions.o hooks/eventfds.o hooks/sockets.o \
+	 hooks/markers.o hooks/pauses.o hooks/starts.o \
 	 task/state.o task/table.o task/origin.o task/role.o task/probe.o \
 	 task/rules.o task/fold.o \
-	 link/wakeup.o link/handback.o \
+	 link/wakeup.o link/handback.o link/pause.o link/channels.o link/port.o \
+	 link/receive.o link/send.o link/stream.o link/packet.o link/counter.o \
+	 link/marker.o \
 	 flow/token.o flow/chain.o flow/sample.o flow/paths.o flow/slowest.o \
 	 analysis/culprit.o analysis/throttle.o analysis/migration.o \
 	 analysis/wakeup.o analysis/preemption.o analysis/waste.o \
-	 analysis/counts.o \
+	 analysis/counts.o analysis/backlog.o analysis/spread.o \
 	 store/names.o store/rows.o topology.o \
 	 unwind/capture/request.o unwind/capture/stacks.o unwind/capture/user.o \
 	 unwind/capture/walk.o unwind/capture/mappings.o unwind/sframe/sframe.o
@@ -39,11 +42,17 @@ include $(src)/kmod/compat/Makefile
 # The function tracer has nothing to learn inside a probe, and its hook costs.
 $(foreach o,$(hot-y),$(eval CFLAGS_REMOVE_kmod/$(o) = $(CC_FLAGS_FTRACE)))
 
-# Distributions leave UBSAN on. It would add a twentieth to a hop. The files that
-# parse what users give them keep it. So do all, under KASAN.
+# Distributions leave these checks on. They would add a tenth to a hop. The files
+# that parse what users give them keep them. So do all, under KASAN.
+hottest-y := hooks/sched.o hooks/functions.o hooks/sockets.o \
+	     task/state.o task/table.o task/probe.o \
+	     link/wakeup.o link/handback.o link/channels.o link/port.o \
+	     link/receive.o link/send.o link/stream.o link/packet.o \
+	     flow/chain.o flow/sample.o analysis/backlog.o store/rows.o \
+	     unwind/capture/request.o unwind/capture/kernel_memo.o \
+	     unwind/capture/stacks.o
 ifndef CONFIG_KASAN
-$(foreach o,hooks/sched.o task/state.o task/table.o task/probe.o link/wakeup.o \
-	link/handback.o flow/chain.o flow/sample.o store/rows.o \
-	unwind/capture/request.o unwind/capture/kernel_memo.o \
-	unwind/capture/stacks.o,$(eval UBSAN_SANITIZE_kmod/$(o) := n))
+$(foreach o,$(hottest-y),$(eval UBSAN_SANITIZE_kmod/$(o) := n) \
+	$(eval CFLAGS_kmod/$(o) += -fno-stack-protector) \
+	$(eval CFLAGS_REMOVE_kmod/$(o) += -ftrivial-auto-var-init=zero))
 endif

@@ -3,7 +3,7 @@
 #include <linux/module.h>
 
 #include "compat/unexported.h"
-#include "hooks/hooks.h"
+#include "hooks/work.h"
 #include "session.h"
 #include "tracefs/files.h"
 #include "unwind/tables/files.h"
@@ -11,13 +11,19 @@
 /* The files come last: once they work, loading must not fail any more. */
 static int __init sf_init(void)
 {
-	int err = sf_unexported_init() ?: sf_hooks_init() ?: sf_loader_init();
+	int err = sf_unexported_init() ?: sf_hooks_init();
 
 	if (err)
 		return err;
-	err = sf_tracefs_init();
+	err = sf_loader_init();
 	if (err)
-		sf_loader_exit();
+		goto free_hooks;
+	err = sf_tracefs_init();
+	if (!err)
+		return 0;
+	sf_loader_exit();
+free_hooks:
+	sf_function_hooks_exit();
 	return err;
 }
 
@@ -26,6 +32,7 @@ static void __exit sf_exit(void)
 	sf_tracefs_exit();
 	sf_session_exit();
 	sf_throttle_hooks_exit();
+	sf_function_hooks_exit();
 	sf_loader_exit();
 	sf_registry_forget();
 	/*

@@ -13,7 +13,7 @@ void sf_options_init(struct sf_options *options)
 	options->engine.stop_above = SF_NEVER;
 	options->stack_rate = 5000;
 	options->table_wait = 1000000000;
-	options->group = SF_GROUP_FOLDED;
+	options->group = SF_GROUP_FUNCTION;
 }
 
 /* Largest first, and ended by a NULL suffix. */
@@ -190,9 +190,9 @@ static void show_flag(const struct option *option, const void *field, char *buf)
 }
 
 static const char *const group_names[] = {
-	[SF_GROUP_FOLDED] = "folded",	[SF_GROUP_NAME] = "name",
-	[SF_GROUP_PROCESS] = "process", [SF_GROUP_THREAD] = "thread",
-	[SF_GROUP_CGROUP] = "cgroup",
+	[SF_GROUP_FUNCTION] = "function", [SF_GROUP_FOLDED] = "folded",
+	[SF_GROUP_NAME] = "name",	  [SF_GROUP_PROCESS] = "process",
+	[SF_GROUP_THREAD] = "thread",	  [SF_GROUP_CGROUP] = "cgroup",
 };
 
 static bool parse_group(const struct option *option, void *field, char *text)
@@ -254,7 +254,7 @@ static const struct option table[SF_NR_OPTIONS] = {
 	[SF_OPTION_GROUP] = {
 		.name = "group",
 		FIELD(group, group),
-		.expected = "folded, name, process, thread or cgroup",
+		.expected = "function, folded, name, process, thread or cgroup",
 	},
 	[SF_OPTION_PIDS] = {
 		.name = "pids",
@@ -323,6 +323,11 @@ static const struct option table[SF_NR_OPTIONS] = {
 	[SF_OPTION_DECISIONS] = {
 		.name = "decisions",
 		FIELD(flag, engine.decisions),
+		.expected = "0 or 1",
+	},
+	[SF_OPTION_WAKEUPS_ONLY] = {
+		.name = "wakeups_only",
+		FIELD(flag, engine.wakeups_only),
 		.expected = "0 or 1",
 	},
 	[SF_OPTION_STOP_ABOVE] = {

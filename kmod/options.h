@@ -7,6 +7,7 @@
 #include "task/engine.h"
 
 enum sf_group {
+	SF_GROUP_FUNCTION,
 	SF_GROUP_FOLDED,
 	SF_GROUP_NAME,
 	SF_GROUP_PROCESS,
@@ -64,6 +65,7 @@ enum sf_option_id {
 	SF_OPTION_COUNTERS,
 	SF_OPTION_SAMPLE,
 	SF_OPTION_SAMPLE_PERIOD,
+	SF_OPTION_WAKEUPS_ONLY,
 	SF_NR_OPTIONS
 };
 

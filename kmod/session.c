@@ -44,6 +44,7 @@ static void free_session(struct sf_session *old)
 		return;
 	sf_filter_free(&old->tracer.filter);
 	sf_unwinder_put(old->tracer.unwinder);
+	sf_starts_free(&old->tracer.starts);
 	sf_engine_free(&old->tracer.engine);
 	vfree(old);
 }
@@ -265,6 +266,7 @@ static void take_snapshot(struct sf_records *list)
 	mutex_unlock(&session->tracer.sweeper.lock);
 	if (unwinder)
 		sf_stacks_append(unwinder, &stacks, list);
+	sf_starts_list(&session->tracer.starts, list);
 	sf_records_end(list);
 }
 

@@ -46,7 +46,7 @@ helpers: $(addprefix $(OUT)/,workload chains native first.so second.so \
 	$(MAKE) -C ../examples CC='$(CC) $(SYSROOT_FLAGS)' OUT=$(OUT)
 
 $(OUT)/workload: $(filter-out %.bpf.c,$(wildcard workload/*.[ch])) Makefile
-	$(CC) $(FLAGS) $(CFLAGS) -o $@ $(filter %.c,$^)
+	$(CC) $(FLAGS) $(CFLAGS) -I../kmod/include/uapi -o $@ $(filter %.c,$^)
 
 $(OUT)/%.bpf.o: workload/%.bpf.c ../bpf/sched_ext.h
 	$(COMPILE_SCHEDULER) -c -o $@ $<

@@ -9,6 +9,7 @@
  *	wakeup.c	did the wakee find an idle CPU, preempt, or queue?
  *	preemption.c	how long did each side of a preemption run?
  *	waste.c		was a CPU idle that the task could have used?
+ *	backlog.c	what did a receiver do while its message waited?
  *	counts.c	what did the performance counters see after it?
  *
  * Nothing is done as a wait begins. When it ends, the analyses look back over
@@ -26,6 +27,7 @@
 #include <schedflow/counts.h>
 
 #include "analysis/throttle.h"
+#include "flow/token.h"
 #include "store/store.h"
 
 /* culprit.c */
@@ -61,8 +63,15 @@ static __always_inline void sf_push_slice(struct sf_slices *slices, u32 role,
 }
 
 void sf_describe_culprits(struct sf_store_table *is);
-void sf_charge_wait(struct sf_cpu *cpu, const struct sf_task *task, u32 victim,
+void sf_charge_wait(struct sf_cpu *cpu, struct sf_task *task, u32 victim,
 		    enum sf_wait wait, u64 wait_ns, u64 now);
+
+/* backlog.c */
+
+void sf_ledger_charge(struct sf_ledger *ledger, u32 culprit, u64 ns);
+void sf_backlog_begin(struct sf_token *token, const struct sf_task *reader,
+		      u32 serial, u64 now);
+void sf_backlog_end(struct sf_cpu *cpu, struct sf_token *token, u64 now);
 
 /* migration.c */
 

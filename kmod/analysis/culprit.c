@@ -167,7 +167,7 @@ void sf_describe_culprits(struct sf_store_table *is)
  * @wait_ns: how long it took, less what was throttled
  * @now: when it ends
  */
-void sf_charge_wait(struct sf_cpu *cpu, const struct sf_task *task, u32 victim,
+void sf_charge_wait(struct sf_cpu *cpu, struct sf_task *task, u32 victim,
 		    enum sf_wait wait, u64 wait_ns, u64 now)
 {
 	u64 start = now - wait_ns - cpu->held_back.ns;
@@ -190,5 +190,6 @@ void sf_charge_wait(struct sf_cpu *cpu, const struct sf_task *task, u32 victim,
 	while ((ns = next_part(&walk, &role))) {
 		charge(&cpu->store, victim, role, wait, ns);
 		sf_add_detail(cpu, task->token, wait, role, ns);
+		sf_ledger_charge(&task->ledger, role, ns);
 	}
 }

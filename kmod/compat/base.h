@@ -35,6 +35,8 @@
 #include <linux/types.h>
 #include <linux/vmalloc.h>
 
+#include "compat/clock.h"
+
 #ifndef CONFIG_64BIT
 #error "schedflow needs a 64-bit kernel: it reads 64-bit sums without a lock"
 #endif

@@ -30,6 +30,47 @@ static __always_inline bool sf_current_in_sched_yield(void)
 	return in_compat_syscall() == (nr == SF_NR_COMPAT_SCHED_YIELD);
 }
 
+static __always_inline int sf_current_syscall(void)
+{
+	return syscall_get_nr(current, task_pt_regs(current));
+}
+
+#define SF_FUTEX_CALL ((u64)(__NR_futex + 2) << 32)
+
+/* The system call's number and its descriptor. It is never 0. */
+static __always_inline u64 sf_current_call(void)
+{
+	int nr = sf_current_syscall();
+#ifdef CONFIG_X86_64
+	u32 first = task_pt_regs(current)->di;
+#else
+	u32 first = task_pt_regs(current)->orig_x0;
+#endif
+
+	return (u64)(nr + 2) << 32 | (nr == __NR_futex ? 0 : first);
+}
+
+/* These two know only the calls of 64-bit programs. */
+static __always_inline bool sf_current_is_sending(void)
+{
+	switch (sf_current_syscall()) {
+	case __NR_write:
+	case __NR_writev:
+	case __NR_sendto:
+	case __NR_sendmsg:
+	case __NR_sendmmsg:
+	case __NR_sendfile:
+		return !in_compat_syscall();
+	default:
+		return false;
+	}
+}
+
+static __always_inline bool sf_current_is_in_ioctl(void)
+{
+	return sf_current_syscall() == __NR_ioctl && !in_compat_syscall();
+}
+
 /* Before 6.17, a kernel for one CPU has no on_cpu. */
 static inline bool sf_task_on_cpu(struct task_struct *p)
 {

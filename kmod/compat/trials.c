@@ -11,6 +11,13 @@
 #include <linux/sched.h>
 #include <linux/task_work.h>
 #include <trace/events/sched.h>
+#include <trace/events/skb.h>
+#include <trace/events/tcp.h>
+
+#define DROP struct sk_buff *, void *, enum skb_drop_reason
+#define TAKES(event, ...)                                             \
+	static_assert(__same_type(&check_trace_callback_type_##event, \
+				  void (*)(void (*)(void *, __VA_ARGS__))))
 
 #line 1 "SF_HAS_EEVDF"
 u64 since_6_6_eevdf(struct task_struct *p)
@@ -84,4 +91,19 @@ void *until_6_13_kasan(void)
 int in_6_12_and_6_13_task_work(void)
 {
 	return TWAF_NO_ALLOC;
+}
+
+#line 1 "SF_HAS_DROP_SOCKET"
+TAKES(kfree_skb, DROP, struct sock *);
+
+#line 1 "SF_HAS_CONST_DROP_SOCKET"
+TAKES(kfree_skb, DROP, const struct sock *);
+
+#line 1 "SF_HAS_CONST_TCP_PROBE"
+TAKES(tcp_probe, struct sock *, const struct sk_buff *);
+
+#line 1 "SF_HAS_FILE_RCU_BY_POINTER"
+struct file *since_6_7_file(struct file **file)
+{
+	return get_file_rcu(file);
 }

@@ -107,6 +107,20 @@ unsigned long __init sf_function_address(const char *name)
 	return static_call(sf_call_kallsyms_lookup_name)(name);
 }
 
+struct sf_function __init sf_function_code(const char *name)
+{
+	struct sf_function code = { sf_function_address(name) };
+	static char text[KSYM_SYMBOL_LEN] __initdata;
+	const char *size;
+
+	/* It reads "name+0x0/0x40". */
+	sprint_symbol(text, code.start);
+	size = strchr(text, '/');
+	if (!size || kstrtoul(size + 1, 16, &code.size))
+		code.size = 0;
+	return code;
+}
+
 bool sf_cpus_share_cache(int one, int other)
 {
 	return !IS_ENABLED(CONFIG_SMP) ||

@@ -19,6 +19,13 @@ int sf_unexported_init(void);
 /* Returns 0 if there is none. Only while the module loads. */
 unsigned long sf_function_address(const char *name);
 
+struct sf_function {
+	unsigned long start, size;
+};
+
+/* Likewise; the size is then 0. */
+struct sf_function sf_function_code(const char *name);
+
 /* The last-level cache, as the scheduler sees it. A probe may call it. */
 bool sf_cpus_share_cache(int one, int other);
 

@@ -35,6 +35,27 @@ static inline u32 sf_mm_version(const struct mm_struct *mm)
 #define sf_inode_ctime(inode) ((inode)->i_ctime)
 #endif
 
+/* Returns a reference, or NULL. The caller is in an RCU read section. */
+static inline struct file *sf_get_program(struct mm_struct *mm)
+{
+#ifdef SF_HAS_FILE_RCU_BY_POINTER
+	return get_file_rcu(&mm->exe_file);
+#else
+	struct file *file = rcu_dereference(mm->exe_file);
+
+	return file && get_file_rcu(file) ? file : NULL;
+#endif
+}
+
+static inline unsigned long sf_thread_pointer(const struct task_struct *p)
+{
+#ifdef CONFIG_X86_64
+	return p->thread.fsbase;
+#else
+	return p->thread.uw.tp_value;
+#endif
+}
+
 #ifdef SF_HAS_FILE_USER_PATH
 #define sf_file_user_path file_user_path
 #else

@@ -16,13 +16,15 @@ void sf_flow_end(struct sf_cpu *cpu, const struct sf_token *token, u64 now)
 
 	while (token->implied & BIT(nr_hops - 1))
 		now = token->hops[--nr_hops].start;
-	sf_sample(cpu, SF_FLOW_END, token, 0, nr_hops, now);
+	if (!(token->traits & SF_ORIGIN_UNKNOWN))
+		sf_sample(cpu, SF_FLOW_END, token, 0, nr_hops, now);
 }
 
 /* Samples a path that cannot grow, once however many it was to go on to. */
 void sf_flow_cut(struct sf_cpu *cpu, struct sf_token *token, u64 now)
 {
-	if (!(token->marks & SF_SAMPLED_WHOLE))
+	if (!(token->marks & SF_SAMPLED_WHOLE) &&
+	    !(token->traits & SF_ORIGIN_UNKNOWN))
 		sf_sample(cpu, SF_FLOW_CUT, token, 0, token->nr_hops, now);
 	token->marks |= SF_SAMPLED_WHOLE;
 }
@@ -39,22 +41,36 @@ bool sf_flow_goes_on_from(struct sf_cpu *cpu, struct sf_token *token,
 		/* What merely led up to the chosen role is a prefix. */
 	} else if (sf_closes_lap(token->hops, from, to)) {
 		sf_close_lap(cpu, token, 0, to, now);
-	} else if (token->marks == SF_PASSED_ON) {
+	} else if (!(token->marks & (SF_PASSED_ON - 1))) {
 		token->marks |= SF_SAMPLED_WHOLE;
 		sf_flow_end(cpu, token, now);
 	}
 	return false;
 }
 
-/* @copy has one hop more. */
 void sf_flow_copy_extras(struct sf_token *copy, const struct sf_token *token)
 {
 	u32 i;
 
 	for (i = 0; i < token->nr_details; i++)
 		copy->details[i] = token->details[i];
-	if (!token->has_rare)
-		return;
-	memcpy(copy->hops, token->hops, token->nr_hops * sizeof(*copy->hops));
-	memset(sf_last_hop(copy)->off_ns, 0, sizeof(copy->hops->off_ns));
+}
+
+/* Makes @token a flow that began with its last link. */
+void sf_flow_keep_last_link(struct sf_token *token)
+{
+	u32 i, kept = 0, last = token->nr_hops - 1;
+
+	sf_start_hop(token->hops, token->hops[last - 1].who,
+		     token->hops[last].start);
+	token->hops[1] = token->hops[last];
+	for (i = 0; i < token->nr_details; i++) {
+		if (token->details[i].hop != last)
+			continue;
+		token->details[kept] = token->details[i];
+		token->details[kept++].hop = 1;
+	}
+	token->nr_details = kept;
+	token->nr_hops = 2;
+	token->implied = 0;
 }

@@ -36,8 +36,12 @@
 /* In sf_token.marks. The bits below these stand for the laps that were sampled. */
 #define SF_SAMPLED_WHOLE BIT(SF_MAX_HOPS)
 #define SF_PASSED_ON BIT(SF_MAX_HOPS + 1)
+#define SF_RECEIVED BIT(SF_MAX_HOPS + 2) /* it came with a message */
+#define SF_ANSWERED BIT(SF_MAX_HOPS + 3) /* and a reply has gone back */
+#define SF_GAVE_JOB BIT(SF_MAX_HOPS + 4) /* to a kworker */
 
 void sf_flow_end(struct sf_cpu *cpu, const struct sf_token *token, u64 now);
+void sf_flow_keep_last_link(struct sf_token *token);
 void sf_flow_cut(struct sf_cpu *cpu, struct sf_token *token, u64 now);
 bool sf_flow_goes_on_from(struct sf_cpu *cpu, struct sf_token *token,
 			  union sf_party from, union sf_party to, u64 now);
@@ -50,7 +54,7 @@ static __always_inline void sf_start_hop(struct sf_hop *hop, union sf_party who,
 	hop->who = who;
 	hop->cpu = 0;
 	hop->migrated = false;
-	memset(hop->off_ns, 0, SF_NR_USUAL_STATES * sizeof(u64));
+	memset(hop->off_ns, 0, sizeof(hop->off_ns));
 }
 
 /**
@@ -68,6 +72,7 @@ static __always_inline void sf_flow_start(struct sf_token *token,
 	sf_start_hop(&token->hops[1], to, now);
 	token->nr_hops = 2;
 	token->implied = 0;
+	token->traits = 0;
 	token->marks = 0;
 	token->has_extras = 0;
 }
@@ -138,15 +143,16 @@ static __always_inline void sf_flow_copy(struct sf_token *copy,
 	u32 i = 0, nr_hops = token->nr_hops;
 
 	do {
-		__builtin_memcpy(&copy->hops[i], &token->hops[i],
-				 offsetof(struct sf_hop,
-					  off_ns[SF_NR_USUAL_STATES]));
+		copy->hops[i] = token->hops[i];
 	} while (++i < nr_hops);
 	sf_start_hop(&copy->hops[nr_hops], to, now);
 	copy->nr_hops = nr_hops + 1;
 	copy->implied = token->implied;
+	copy->traits = token->traits;
 	copy->marks = 0;
 	copy->has_extras = token->has_extras;
+	if (token->traits & SF_HAS_RETURNS)
+		copy->returns = token->returns;
 	if (unlikely(token->has_extras))
 		sf_flow_copy_extras(copy, token);
 }
@@ -155,13 +161,16 @@ static __always_inline void sf_flow_copy(struct sf_token *copy,
 static __always_inline void sf_flow_imply(struct sf_token *token,
 					  union sf_party to, u64 now)
 {
-	struct sf_hop *hop = &token->hops[token->nr_hops];
-
-	sf_start_hop(hop, to, now);
-	if (unlikely(token->has_rare))
-		memset(hop->off_ns, 0, sizeof(hop->off_ns));
+	sf_start_hop(&token->hops[token->nr_hops], to, now);
 	token->implied |= BIT(token->nr_hops++);
 	token->marks = 0;
+}
+
+/* Whether its holder is still working for the message that brought @token. */
+static __always_inline bool sf_is_unused_message(const struct sf_token *token)
+{
+	return token &&
+	       (token->marks & (SF_RECEIVED | SF_PASSED_ON)) == SF_RECEIVED;
 }
 
 static __always_inline bool sf_last_hop_is_implied(const struct sf_token *token)

@@ -26,6 +26,9 @@ enum {
 	SF_TABLE_HOP_CULPRITS,
 	SF_TABLE_HOP_MOVES,
 	SF_TABLE_HOP_PAIRS,
+	/* See analysis/spread.h. */
+	SF_TABLE_EDGE_BUCKETS,
+	SF_TABLE_CHANNEL_BUCKETS,
 	SF_NR_STORE_TABLES
 };
 
@@ -34,7 +37,7 @@ extern const struct sf_store_table sf_path_tables[];
 
 struct sf_hop_sums {
 	u64 total_ns;
-	u64 off_ns[SF_NR_OFF_STATES];
+	u64 off_ns[SF_NR_PARTS];
 };
 
 struct sf_bucket_sums {

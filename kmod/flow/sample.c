@@ -14,12 +14,13 @@
 static noinline bool make_room(const struct sf_cpu *cpu, struct sf_token *token,
 			       u32 kind, u64 ns)
 {
-	u64 least_ns = kind < SF_NR_WAITS ? ns : U64_MAX;
+	u64 least_ns = kind < SF_NR_BLAMES ? ns : U64_MAX;
 	struct sf_hop_detail *details = token->details;
 	u32 i, least = SF_MAX_DETAILS;
 
 	for (i = 0; i < SF_MAX_DETAILS; i++) {
-		if (details[i].kind < SF_NR_WAITS && details[i].ns < least_ns) {
+		if (details[i].kind < SF_NR_BLAMES &&
+		    details[i].ns < least_ns) {
 			least_ns = details[i].ns;
 			least = i;
 		}
@@ -43,8 +44,8 @@ void sf_add_detail(const struct sf_cpu *cpu, struct sf_token *token, u32 kind,
 		return;
 	hop = token->nr_hops - 1;
 	detail = token->details + token->nr_details;
-	while (kind < SF_NR_WAITS && detail > token->details &&
-	       (--detail)->hop == hop) {
+	while (kind != SF_DETAIL_MOVE && kind != SF_DETAIL_PAIR &&
+	       detail > token->details && (--detail)->hop == hop) {
 		if (detail->kind == kind && detail->value == value) {
 			detail->ns += ns;
 			return;
@@ -53,27 +54,21 @@ void sf_add_detail(const struct sf_cpu *cpu, struct sf_token *token, u32 kind,
 	if (token->nr_details < SF_MAX_DETAILS ||
 	    make_room(cpu, token, kind, ns))
 		token->details[token->nr_details++] =
-			(struct sf_hop_detail){ hop, kind, value, ns };
+			(struct sf_hop_detail){ hop, kind, ns, value };
 }
 
-void sf_add_rare_time(struct sf_token *token, enum sf_state state, u64 ns)
+/* A time under culprit_min needs no culprit, as with any other wait. */
+void sf_add_cause(const struct sf_cpu *cpu, struct sf_token *token,
+		  enum sf_cause cause, u32 culprit, u64 ns)
 {
-	u32 i, index;
-
-	if (!token)
-		return;
-	for (i = 0; !token->has_rare && i < token->nr_hops; i++)
-		for (index = SF_NR_USUAL_STATES; index < SF_NR_OFF_STATES;
-		     index++)
-			token->hops[i].off_ns[index] = 0;
-	token->has_rare = true;
-	sf_last_hop(token)->off_ns[sf_off_index(state)] += ns;
+	sf_add_time(cpu, token, SF_PART_OF(cause), ns);
+	if (culprit && ns && ns >= cpu->engine->config.culprit_min)
+		sf_add_detail(cpu, token, SF_DETAIL_OF(cause), culprit, ns);
 }
 
 static void emit(struct sf_cpu *cpu, const struct sf_sample *sample)
 {
 	const struct sf_token *token = sample->token;
-	u32 nr_states = token->has_rare ? SF_NR_OFF_STATES : SF_NR_USUAL_STATES;
 	const struct sf_hop *hops = &token->hops[sample->first];
 	struct sf_flow_event event = {
 		.head = { SF_RECORD_FLOW_EVENT, sizeof(event) },
@@ -84,12 +79,11 @@ static void emit(struct sf_cpu *cpu, const struct sf_sample *sample)
 		.cpu = cpu->id,
 	};
 	u64 state_ns[SF_NR_STATES] = {};
-	u32 i, state;
+	u32 i;
 
 	for (i = 0; i < sample->nr_hops; i++) {
 		event.roles[i] = hops[i].who.role;
-		for (state = 0; state < nr_states; state++)
-			state_ns[sf_off_state(state)] += hops[i].off_ns[state];
+		sf_add_hop_states(token, sample->first + i, state_ns);
 	}
 	event.delay_ns = sf_delay_ns(state_ns);
 	sf_count(&cpu->store, SF_COUNT_EVENTS);
@@ -99,19 +93,21 @@ static void emit(struct sf_cpu *cpu, const struct sf_sample *sample)
 /* With a @step of 0, every hop is added to the first sums. */
 static __always_inline void add_hops(struct sf_hop_sums *sums, u32 step,
 				     const struct sf_hop *hops, u32 nr_hops,
-				     u64 end)
+				     u64 end, u32 shift)
 {
 	const struct sf_hop *hop = &hops[nr_hops];
 
-	static_assert(SF_NR_USUAL_STATES == 3);
+	static_assert(SF_NR_USUAL_PARTS == 5);
 	sums += nr_hops * step;
 	do {
 		hop--;
 		sums -= step;
-		sums->total_ns += end - hop->start;
-		sums->off_ns[0] += hop->off_ns[0];
-		sums->off_ns[1] += hop->off_ns[1];
-		sums->off_ns[2] += hop->off_ns[2];
+		sums->total_ns += (end - hop->start) << shift;
+		sums->off_ns[0] += hop->off_ns[0] << shift;
+		sums->off_ns[1] += hop->off_ns[1] << shift;
+		sums->off_ns[2] += hop->off_ns[2] << shift;
+		sums->off_ns[3] += hop->off_ns[3] << shift;
+		sums->off_ns[4] += hop->off_ns[4] << shift;
 		end = hop->start;
 	} while (hop != hops);
 }
@@ -120,24 +116,27 @@ static __always_inline void add_hops(struct sf_hop_sums *sums, u32 step,
 static void add_to_bucket(struct sf_latency_bucket *bucket, u32 step,
 			  const struct sf_sample *sample)
 {
-	const struct sf_hop *hops = &sample->token->hops[sample->first];
+	const struct sf_token *token = sample->token;
+	const struct sf_hop *hops = &token->hops[sample->first];
+	const struct sf_hop_detail *detail = token->details;
+	u32 i, shift = token->shift;
 	bool has_migrated = false;
-	u32 i, index;
 
-	bucket->sums.count++;
+	bucket->sums.count += BIT(shift);
 	bucket->sums.undetailed += !step;
-	add_hops(bucket->hops, step, hops, sample->nr_hops, sample->now);
-	for (i = 0; i < sample->nr_hops; i++) {
-		has_migrated |= hops[i].migrated;
-		for (index = SF_NR_USUAL_STATES;
-		     sample->token->has_rare && index < SF_NR_OFF_STATES;
-		     index++)
-			bucket->hops[i * step].off_ns[index] +=
-				hops[i].off_ns[index];
+	add_hops(bucket->hops, step, hops, sample->nr_hops, sample->now, shift);
+	for (; detail < token->details + token->nr_details; detail++) {
+		i = detail->hop - sample->first;
+		if (i < sample->nr_hops && detail->kind == SF_DETAIL_TIME)
+			bucket->hops[i * step].off_ns[detail->value] +=
+				(u64)detail->ns << shift;
 	}
+	for (i = 0; i < sample->nr_hops; i++)
+		has_migrated |= hops[i].migrated;
 	if (has_migrated) {
-		bucket->sums.migrated++;
-		bucket->sums.migrated_ns += sample->now - hops->start;
+		bucket->sums.migrated += BIT(shift);
+		bucket->sums.migrated_ns += (sample->now - hops->start)
+					    << shift;
 	}
 	sf_row_done(bucket);
 }
@@ -147,16 +146,16 @@ static bool add_detail(struct sf_cpu *cpu, struct sf_key *key,
 		       const struct sf_sample *sample, u32 bucket,
 		       const struct sf_hop_detail *detail)
 {
-	u32 hop = detail->hop - sample->first;
+	u32 hop = detail->hop - sample->first, shift = sample->token->shift;
 	u32 *own = &key->words[1 + sample->nr_hops];
 
-	if (hop >= sample->nr_hops)
+	if (hop >= sample->nr_hops || detail->kind == SF_DETAIL_TIME)
 		return true;
 	key->count = 1 + sample->nr_hops + 3;
-	if (detail->kind < SF_NR_WAITS) {
+	if (detail->kind < SF_NR_BLAMES) {
 		key->table = SF_TABLE_HOP_CULPRITS;
 		own[0] = bucket;
-		own[1] = hop * SF_NR_WAITS + detail->kind;
+		own[1] = hop * SF_NR_BLAMES + detail->kind;
 		own[2] = detail->value;
 	} else {
 		key->table = detail->kind == SF_DETAIL_MOVE ?
@@ -167,8 +166,10 @@ static bool add_detail(struct sf_cpu *cpu, struct sf_key *key,
 		own[2] = (u16)detail->value;
 	}
 	return sf_add_to_detail(&cpu->store, key,
-				(struct sf_detail_sums){ 1, detail->ns }) ||
-	       detail->kind >= SF_NR_WAITS;
+				(struct sf_detail_sums){ BIT(shift),
+							 (u64)detail->ns
+								 << shift }) ||
+	       detail->kind >= SF_NR_BLAMES;
 }
 
 /* All that most samples do without. @tag is that of its bucket. */
@@ -255,5 +256,5 @@ void sf_sample(struct sf_cpu *cpu, enum sf_flow_kind kind,
 	}
 	/* It is this CPU's own, or the cache would have another tag. */
 	bucket->sums.count++;
-	add_hops(bucket->hops, 1, hops, nr_hops, now);
+	add_hops(bucket->hops, 1, hops, nr_hops, now, 0);
 }

@@ -7,10 +7,23 @@
 
 struct sf_cpu;
 
-/* These two are of the last hop. @token may be NULL. */
+/* These are of the last hop. @token may be NULL. */
 void sf_add_detail(const struct sf_cpu *cpu, struct sf_token *token, u32 kind,
 		   u32 value, u64 ns);
-void sf_add_rare_time(struct sf_token *token, enum sf_state state, u64 ns);
+
+static inline void sf_add_time(const struct sf_cpu *cpu, struct sf_token *token,
+			       u32 part, u64 ns)
+{
+	if (!token)
+		return;
+	if (part < SF_NR_USUAL_PARTS)
+		sf_last_hop(token)->off_ns[part] += ns;
+	else if (ns)
+		sf_add_detail(cpu, token, SF_DETAIL_TIME, part, ns);
+}
+
+void sf_add_cause(const struct sf_cpu *cpu, struct sf_token *token,
+		  enum sf_cause cause, u32 culprit, u64 ns);
 
 void sf_sample(struct sf_cpu *cpu, enum sf_flow_kind kind,
 	       const struct sf_token *token, u32 first, u32 nr_hops, u64 now);

@@ -4,13 +4,14 @@
  * the time that a sample has to beat, so few samples get as far as the lock.
  */
 #include "events/events.h"
+#include "flow/sample.h"
 #include "flow/slowest.h"
 #include "task/engine.h"
 
 #define for_each_culprit(detail, token, at)                                 \
 	for ((detail) = (token)->details;                                   \
 	     (detail) < (token)->details + (token)->nr_details; (detail)++) \
-		if ((detail)->hop == (at) && (detail)->kind < SF_NR_WAITS)
+		if ((detail)->hop == (at) && (detail)->kind < SF_NR_BLAMES)
 
 /* A hop's details can name one role for several kinds of wait. */
 static void find_culprit(struct sf_worst_hop *kept,
@@ -33,7 +34,6 @@ static void find_culprit(struct sf_worst_hop *kept,
 static void fill(struct sf_worst_record *record, const struct sf_sample *sample)
 {
 	const struct sf_token *token = sample->token;
-	u32 nr_states = token->has_rare ? SF_NR_OFF_STATES : SF_NR_USUAL_STATES;
 	u64 end = sample->now;
 	u32 i, state;
 
@@ -51,11 +51,9 @@ static void fill(struct sf_worst_record *record, const struct sf_sample *sample)
 			.migrated = hop->migrated,
 			.state_ns[SF_RUN] = end - hop->start,
 		};
-		for (state = 0; state < nr_states; state++) {
-			kept->state_ns[sf_off_state(state)] =
-				hop->off_ns[state];
-			kept->state_ns[SF_RUN] -= hop->off_ns[state];
-		}
+		sf_add_hop_states(token, sample->first + i, kept->state_ns);
+		for (state = SF_RUN + 1; state < SF_NR_STATES; state++)
+			kept->state_ns[SF_RUN] -= kept->state_ns[state];
 		find_culprit(kept, token, sample->first + i);
 		end = hop->start;
 	}

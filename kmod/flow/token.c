@@ -27,6 +27,7 @@ int sf_tokens_init(struct sf_tokens *pool, u32 max_tasks, u32 nr_cpus)
 	size_t i, count = nr_batches(max_tasks, nr_cpus) * SF_TOKEN_BATCH;
 
 	pool->nr_shelves = 2 * nr_batches(max_tasks, nr_cpus);
+	atomic_set(&pool->nr_stocked, pool->nr_shelves / 2);
 	pool->shelves = vzalloc(pool->nr_shelves * sizeof(*pool->shelves));
 	pool->all = vzalloc(count * sizeof(*pool->all));
 	if (!pool->shelves || !pool->all)
@@ -69,6 +70,18 @@ static struct sf_token **next_shelf(const struct sf_tokens *pool, u32 *place)
 	return &pool->shelves[*place];
 }
 
+/* Each halving of the stock makes messages a quarter as likely to get a token. */
+static void restock(struct sf_tokens *pool, int batches)
+{
+	int stocked = atomic_add_return(batches, &pool->nr_stocked);
+	u32 halvings =
+		ilog2(pool->nr_shelves / 2 / (stocked > 1 ? stocked : 1) | 1);
+	u32 shortage = min_t(u32, 2 * halvings, SF_MOST_SHIFT);
+
+	if (shortage != READ_ONCE(pool->shortage))
+		WRITE_ONCE(pool->shortage, shortage);
+}
+
 /* The slow path of sf_token_get(). */
 struct sf_token *sf_tokens_fetch(struct sf_token_cache *cache)
 {
@@ -83,6 +96,7 @@ struct sf_token *sf_tokens_fetch(struct sf_token_cache *cache)
 		if (batch && cmpxchg(shelf, batch, NULL) == batch) {
 			cache->free = batch->next;
 			cache->room = SF_TOKEN_BATCH + 1;
+			restock(cache->pool, -1);
 			return batch;
 		}
 	}
@@ -102,4 +116,18 @@ void sf_tokens_return(struct sf_token_cache *cache)
 	do {
 		shelf = next_shelf(cache->pool, &place);
 	} while (READ_ONCE(*shelf) || cmpxchg(shelf, NULL, batch));
+	restock(cache->pool, 1);
+}
+
+void sf_add_hop_states(const struct sf_token *token, u32 at, u64 *state_ns)
+{
+	const struct sf_hop_detail *detail = token->details;
+	u32 part;
+
+	for (part = 0; part < SF_NR_USUAL_PARTS; part++)
+		state_ns[sf_state_of_part(part)] +=
+			token->hops[at].off_ns[part];
+	for (; detail < token->details + token->nr_details; detail++)
+		if (detail->hop == at && detail->kind == SF_DETAIL_TIME)
+			state_ns[sf_state_of_part(detail->value)] += detail->ns;
 }

@@ -7,6 +7,8 @@
 
 #include "compat/base.h"
 
+struct sf_task;
+
 /* Who gives or takes a token. It is copied as one word. */
 union sf_party {
 	struct {
@@ -17,61 +19,117 @@ union sf_party {
 };
 
 /*
- * The states in which a hop does not run; the rest of its time is run. Those
- * after the usual ones are rare, and are touched only in flows that have them.
+ * The parts of a hop in which its work does not run; the rest is run. Each hop has
+ * room for the usual ones. The others are details, so that few flows copy them.
  */
-#define SF_NR_OFF_STATES (SF_NR_STATES - SF_WAKING)
-#define SF_NR_USUAL_STATES (SF_YIELD - SF_WAKING)
+enum sf_part {
+	SF_PART_WAKING,
+	SF_PART_QUEUE,
+	SF_PART_PREEMPT,
+	SF_PART_CAUSES, /* plus an enum sf_cause */
+	SF_PART_YIELD = SF_PART_CAUSES + SF_NR_CAUSES,
+	SF_PART_THROTTLE,
+	SF_PART_PROBE,
+	SF_NR_PARTS
+};
 
-static __always_inline u32 sf_off_index(enum sf_state state)
+#define SF_PART_OF(cause) (SF_PART_CAUSES + (cause))
+#define SF_NR_USUAL_PARTS SF_PART_OF(SF_CAUSE_SLEEP)
+
+static inline enum sf_state sf_state_of_part(u32 part)
 {
-	return state - SF_WAKING;
+	if (part < SF_PART_CAUSES)
+		return SF_WAKING + part;
+	if (part < SF_PART_YIELD)
+		return sf_state_of_cause(part - SF_PART_CAUSES);
+	return SF_YIELD + part - SF_PART_YIELD;
 }
 
-static inline enum sf_state sf_off_state(u32 index)
-{
-	return SF_WAKING + index;
-}
-
-/* One task's part in a flow: from getting the token to passing it on. */
+/* One task's part in a flow: from being given the token to passing it on. */
 struct sf_hop {
 	u64 start;
 	union sf_party who;
 	u32 cpu; /* the last that it ran on */
 	u32 migrated;
-	u64 off_ns[SF_NR_OFF_STATES];
+	u64 off_ns[SF_NR_USUAL_PARTS];
 };
 
-/* The first kinds of detail are those of enum sf_wait, and name a culprit. */
-#define SF_DETAIL_MOVE SF_NR_WAITS /* distance << 16 | reason */
-#define SF_DETAIL_PAIR (SF_NR_WAITS + 1) /* from CPU << 16 | to CPU */
+/* The first kinds of detail name a culprit: of an enum sf_wait, then of a cause. */
+#define SF_DETAIL_OF(cause) (SF_NR_WAITS + (cause))
+#define SF_NR_BLAMES SF_DETAIL_OF(SF_NR_CAUSES)
+#define SF_DETAIL_MOVE SF_NR_BLAMES /* distance << 16 | reason */
+#define SF_DETAIL_PAIR (SF_NR_BLAMES + 1) /* from CPU << 16 | to CPU */
+#define SF_DETAIL_TIME \
+	(SF_NR_BLAMES + 2) /* an enum sf_part that is not usual */
 
 /* What only some hops have, so that the others need not copy it. */
 struct sf_hop_detail {
-	u16 hop;
-	u16 kind;
+	u8 hop;
+	u8 kind;
+	u64 ns : 48; /* three days */
 	u32 value;
-	u64 ns;
+} __packed __aligned(4);
+
+/* For each hop a move, a rare part and two culprits. */
+#define SF_MAX_DETAILS (4 * SF_MAX_HOPS)
+
+#define SF_LEDGER_CULPRITS 4
+
+/* What a task has done so far. Two readings give what it did in between. */
+struct sf_ledger {
+	u64 run_ns;
+	u64 sleep_ns;
+	u64 charged_ns; /* of the rest, the waits that had culprits */
+	u32 culprits[SF_LEDGER_CULPRITS]; /* the largest of those */
+	u64 culprit_ns[SF_LEDGER_CULPRITS];
 };
 
-/* A move and two culprits for each hop. */
-#define SF_MAX_DETAILS (3 * SF_MAX_HOPS)
+/*
+ * Of a token that is in a channel, or parked. In one that has been received, @since
+ * is when, and @route is the port that it came by.
+ */
+struct sf_stamp {
+	u64 since;
+	u32 start, end; /* its bytes' places in a stream */
+	u64 route; /* the channel that is to learn who reads it */
+	const struct sf_task *reader; /* whose ledger this is; may be NULL */
+	u32 reader_serial;
+	struct sf_ledger ledger;
+};
+
+/* The sockets that a flow has yet to return over. See link/message.h. */
+struct sf_returns {
+	u64 asked_at;
+	struct sf_debt {
+		u64 port; /* or 0 */
+		u32 serial; /* of the task that read from it */
+	} owed, owed_before;
+};
+
+/* In sf_token.traits, which a copy inherits. */
+#define SF_ORIGIN_UNKNOWN BIT(0) /* so only its laps are sampled */
+#define SF_HAS_RETURNS BIT(1) /* else sf_token.returns is stale */
+
+#define SF_MOST_SHIFT 16
 
 /* It belongs to whoever holds it. The last hop is that of the task that does. */
 struct sf_token {
-	struct sf_token *next; /* while it is free */
-	u32 nr_hops;
+	struct sf_token *next; /* while it is free or queued */
 	u32 implied; /* a bit for each hop whose link was inferred, not seen */
+	u32 traits;
+	u32 nr_hops;
 	u32 marks; /* what has been done with it; see chain.h */
 	union {
 		struct {
 			u16 nr_details;
 			bool crowded; /* a detail that matters found no room */
-			bool has_rare; /* else the hops' rare states are stale */
+			u8 shift; /* it stands for 1 << shift flows */
 		};
 		u32 has_extras;
 	};
 	struct sf_hop hops[SF_MAX_PATH];
+	struct sf_stamp stamp;
+	struct sf_returns returns;
 	struct sf_hop_detail details[SF_MAX_DETAILS]; /* in the order of hops */
 } ____cacheline_aligned;
 
@@ -80,6 +138,9 @@ static __always_inline struct sf_hop *sf_last_hop(struct sf_token *token)
 	return &token->hops[token->nr_hops - 1];
 }
 
+/* Adds the times of hop @at to an array by state. Run is left out. */
+void sf_add_hop_states(const struct sf_token *token, u32 at, u64 *state_ns);
+
 /* Tokens move between a CPU and the pool in batches of so many. */
 #define SF_TOKEN_BATCH 8
 
@@ -87,6 +148,8 @@ struct sf_tokens {
 	struct sf_token *all;
 	struct sf_token **shelves; /* a batch or NULL; changed by cmpxchg() */
 	u32 nr_shelves;
+	u32 shortage; /* 0 while half of the batches are there; then it grows */
+	atomic_t nr_stocked ____cacheline_aligned;
 };
 
 /* Written by its own CPU alone, with interrupts off. */
@@ -131,6 +194,18 @@ static __always_inline void sf_token_put(struct sf_token_cache *cache,
 	cache->free = token;
 	if (unlikely(!--cache->room))
 		sf_tokens_return(cache);
+}
+
+/* Gives back each of a list. */
+static inline void sf_tokens_put(struct sf_token_cache *cache,
+				 struct sf_token **list)
+{
+	while (*list) {
+		struct sf_token *token = *list;
+
+		*list = token->next;
+		sf_token_put(cache, &token);
+	}
 }
 
 #endif /* _SCHEDFLOW_FLOW_TOKEN_H */

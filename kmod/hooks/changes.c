@@ -34,6 +34,7 @@ static void rename_current(struct sf_tracer *tracer, const char *name, u64 now)
 	struct sf_cpu *cpu = sf_this_cpu(tracer);
 	struct sf_task *task = sf_running(tracer, cpu, current);
 
+	task->naming.start = task->naming.start ?: SF_START_NONE;
 	sf_identify(tracer, task, current);
 	if (tracer->counts) {
 		sf_counters_read(cpu, task, now);

@@ -21,6 +21,7 @@
 #include <linux/smp.h>
 
 #include "compat/clock.h"
+#include "hooks/starts.h"
 #include "options.h"
 #include "sweeper.h"
 #include "task/calls.h"
@@ -40,13 +41,16 @@ struct sf_tracer {
 	bool is_seeded; /* the tasks that passed the filters at the start are in */
 	bool counts; /* performance counters are open */
 	bool has_situations; /* for those, or for samples of an event */
+	bool follows_work; /* and not only wakeups */
 	enum sf_group group;
+	u64 marker_secret;
 	unsigned long rt_period_timer; /* its function; 0 if there is none */
 	struct sf_unwinder *unwinder; /* NULL without stacks */
 	struct sf_engine engine;
 	struct sf_sweeper sweeper;
 	struct sf_filter filter;
 	struct sf_rules rules;
+	struct sf_starts starts;
 };
 
 struct sf_probe {
@@ -71,6 +75,9 @@ extern struct sf_probe sf_sched_probes[];
 extern struct sf_probe sf_deciding_probes[]; /* in place of those */
 extern struct sf_probe sf_irq_probes[];
 extern struct sf_probe sf_identity_probes[];
+/* These follow work, and a kernel may lack any of them. */
+extern struct sf_probe sf_socket_probes[];
+extern struct sf_probe sf_device_probes[];
 
 /* probes.c: task context; the caller serialises them. */
 int sf_hooks_init(void);
@@ -187,6 +194,19 @@ static __always_inline struct sf_task *sf_running(struct sf_tracer *tracer,
 	if (unlikely(cpu->running->key != p))
 		WRITE_ONCE(cpu->running, sf_track(tracer, p));
 	return cpu->running;
+}
+
+/* Notices what another task has changed, such as the name. */
+static __always_inline void sf_refresh(struct sf_tracer *tracer,
+				       struct sf_task *task,
+				       struct task_struct *p)
+{
+	const u64 *comm = (const u64 *)p->comm;
+
+	/* A rename that tears this is seen whole at the next event. */
+	if (unlikely(data_race(comm[0] != task->quick_comm[0] ||
+			       comm[1] != task->quick_comm[1])))
+		sf_identify(tracer, task, p);
 }
 
 #endif /* _SCHEDFLOW_HOOKS_HOOKS_H */

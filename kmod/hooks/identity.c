@@ -45,9 +45,26 @@ static const char *role_by_rule(struct sf_tracer *tracer, struct sf_task *task,
 	return sf_rules_apply(&tracer->rules, comm, task->naming.birth);
 }
 
-static u32 role_of(struct sf_tracer *tracer, struct sf_task *task,
-		   struct task_struct *p, const char *comm)
+/* The option "from" goes on naming all the threads that it did under folded. */
+static u32 role_by_start(struct sf_tracer *tracer, const struct task_struct *p,
+			 const struct sf_identity *identity, bool is_busy)
 {
+	char name[SF_NAME_SIZE];
+
+	strscpy(name, (const char *)identity->comm, sizeof(name));
+	sf_fold_name(name);
+	if (strcmp(name, tracer->engine.config.from)) {
+		sprintf(name + strlen(name), ":0x%llx", identity->start);
+		if (p == current)
+			sf_note_start(&tracer->starts, name, identity->start);
+	}
+	return sf_task_role(sf_this_cpu(tracer), name, false, is_busy);
+}
+
+static u32 role_of(struct sf_tracer *tracer, struct sf_task *task,
+		   struct task_struct *p, const struct sf_identity *identity)
+{
+	const char *comm = (const char *)identity->comm;
 	struct pid_namespace *ns = tracer->filter.pid_ns;
 	struct sf_cpu *cpu = sf_this_cpu(tracer);
 	bool is_busy = task->naming.nameless >= BUSY_EVENTS;
@@ -60,6 +77,8 @@ static u32 role_of(struct sf_tracer *tracer, struct sf_task *task,
 	name = role_by_rule(tracer, task, p, comm);
 	if (name)
 		return sf_task_role(cpu, name, false, is_busy);
+	if (identity->start > SF_START_NONE)
+		return role_by_start(tracer, p, identity, is_busy);
 
 	name = buf;
 	switch (tracer->group) {
@@ -77,7 +96,7 @@ static u32 role_of(struct sf_tracer *tracer, struct sf_task *task,
 	default:
 		name = comm;
 	}
-	return sf_task_role(cpu, name, tracer->group == SF_GROUP_FOLDED,
+	return sf_task_role(cpu, name, tracer->group <= SF_GROUP_FOLDED,
 			    is_busy);
 }
 
@@ -102,6 +121,25 @@ static void read_identity(const struct sf_tracer *tracer, struct task_struct *p,
 	identity->cgroup = sf_cgroup_id(sf_cgroup_of(p));
 }
 
+/*
+ * A thread that still has its process's name is told apart by its function. Only the
+ * thread itself can look for that, and by then most that rename themselves have.
+ */
+static u32 start_of(const struct sf_tracer *tracer, struct sf_task *task,
+		    struct task_struct *p, const char *comm)
+{
+	if (tracer->group != SF_GROUP_FUNCTION || thread_group_leader(p) ||
+	    task->is_bystander || !task->serial || !pid_alive(p))
+		return 0;
+	/* While the process is being renamed, either answer is right. */
+	if (data_race(strncmp(comm, READ_ONCE(p->group_leader)->comm,
+			      TASK_COMM_LEN)))
+		return 0;
+	if (!task->naming.start && p == current && in_task())
+		task->naming.start = sf_find_start();
+	return task->naming.start ?: SF_START_UNSEEN;
+}
+
 static enum sf_softirq_thread softirq_thread(const struct task_struct *p)
 {
 	if (p->flags & PF_KTHREAD && strstarts(p->comm, "ksoftirqd/"))
@@ -117,7 +155,7 @@ static void take_identity(struct sf_tracer *tracer, struct sf_cpu *cpu,
 {
 	bool traced = p->pid && task->in_tree &&
 		      sf_filter_in_cgroup(&tracer->filter, p);
-	u32 role = role_of(tracer, task, p, (const char *)identity->comm);
+	u32 role = role_of(tracer, task, p, identity);
 	u64 changed_at = READ_ONCE(task->naming.changed_at);
 
 	WRITE_ONCE(task->naming.changed_at, 0);
@@ -136,7 +174,7 @@ static void take_identity(struct sf_tracer *tracer, struct sf_cpu *cpu,
 
 	/* No name is all ones, so the probes then call here at every event. */
 	if (sf_name_is_identity(tracer) && task->serial &&
-	    role != SF_ROLE_OTHER)
+	    role != SF_ROLE_OTHER && identity->start != SF_START_UNSEEN)
 		memcpy(task->quick_comm, identity->comm,
 		       sizeof(identity->comm));
 	else
@@ -166,6 +204,8 @@ static void identify(struct sf_tracer *tracer, struct sf_cpu *cpu,
 	/* A reaped task has lost its numbers and its leader: it stays as it is. */
 	if (!task->role || sf_name_is_identity(tracer) || pid_alive(p)) {
 		read_identity(tracer, p, new_name, &identity);
+		identity.start =
+			start_of(tracer, task, p, (const char *)identity.comm);
 		if (needs_role(task, &identity))
 			take_identity(tracer, cpu, task, p, &identity);
 	}

@@ -7,12 +7,13 @@
 #include <linux/tracepoint.h>
 
 #include "compat/unexported.h"
-#include "hooks/hooks.h"
+#include "hooks/work.h"
 #include "pmu/counters.h"
 #include "unwind/capture/unwinder.h"
 
 static struct sf_probe *const probe_sets[] = {
-	sf_irq_probes, sf_identity_probes, sf_sched_probes, sf_deciding_probes
+	sf_irq_probes,	    sf_identity_probes, sf_sched_probes,
+	sf_deciding_probes, sf_socket_probes,	sf_device_probes
 };
 
 static unsigned long rt_period_timer __ro_after_init;
@@ -24,6 +25,12 @@ static int hotplug_state;
 #define sf_for_each_probe(probe, set)                            \
 	for ((set) = 0; (set) < ARRAY_SIZE(probe_sets); (set)++) \
 		for ((probe) = probe_sets[set]; (probe)->name; (probe)++)
+
+static bool is_for_work(size_t set)
+{
+	return probe_sets[set] == sf_socket_probes ||
+	       probe_sets[set] == sf_device_probes;
+}
 
 /* The scheduler's tracepoints are not exported, but they can be listed. */
 static void __init match_tracepoint(struct tracepoint *tracepoint, void *unused)
@@ -43,19 +50,25 @@ int __init sf_hooks_init(void)
 
 	for_each_kernel_tracepoint(match_tracepoint, NULL);
 	sf_for_each_probe(probe, set) {
-		if (!probe->tracepoint) {
+		if (!probe->tracepoint && !is_for_work(set)) {
 			pr_err("this kernel has no %s tracepoint\n",
 			       probe->name);
 			return -ENOENT;
 		}
 	}
 	sf_throttle_hooks_init();
+	sf_function_hooks_init();
+	sf_workers_init();
+	sf_markers_announce(false);
 	rt_period_timer = sf_function_address("sched_rt_period_timer");
 	return 0;
 }
 
-static bool is_wanted(const struct sf_tracer *tracer, size_t set)
+static bool is_wanted(const struct sf_tracer *tracer,
+		      const struct sf_probe *probe, size_t set)
 {
+	if (is_for_work(set))
+		return tracer->follows_work && probe->tracepoint;
 	return probe_sets[set] != (tracer->engine.config.decisions ?
 					   sf_sched_probes :
 					   sf_deciding_probes);
@@ -70,7 +83,7 @@ static void unhook(struct sf_tracer *tracer, const struct sf_probe *end)
 	sf_for_each_probe(probe, set) {
 		if (probe == end)
 			goto wait;
-		if (is_wanted(tracer, set))
+		if (is_wanted(tracer, probe, set))
 			tracepoint_probe_unregister(probe->tracepoint,
 						    probe->func, tracer);
 	}
@@ -85,7 +98,7 @@ static int hook(struct sf_tracer *tracer, struct sf_error *error)
 	int err;
 
 	sf_for_each_probe(probe, set) {
-		if (!is_wanted(tracer, set))
+		if (!is_wanted(tracer, probe, set))
 			continue;
 		err = tracepoint_probe_register(probe->tracepoint, probe->func,
 						tracer);
@@ -159,6 +172,19 @@ static void seed(struct sf_tracer *tracer, struct task_struct *p)
 	sf_seed(tracer, p, 0);
 }
 
+static void follow_messages(struct sf_tracer *tracer)
+{
+	struct sf_engine *engine = &tracer->engine;
+	u32 wanted = BIT(SF_PIPE) | BIT(SF_MARKER) |
+		     IS_ENABLED(CONFIG_EVENTFD) * BIT(SF_EVENTFD) |
+		     IS_ENABLED(CONFIG_UNIX) * BIT(SF_UNIX) |
+		     IS_ENABLED(CONFIG_INET) * (BIT(SF_TCP) | BIT(SF_UDP));
+
+	sf_function_hooks_start(tracer);
+	engine->missing_links = wanted & ~engine->links;
+	sf_markers_announce(engine->links & BIT(SF_MARKER));
+}
+
 int sf_hooks_start(struct sf_tracer *tracer, struct sf_error *error)
 {
 	int err;
@@ -169,11 +195,16 @@ int sf_hooks_start(struct sf_tracer *tracer, struct sf_error *error)
 	if (err)
 		goto stop_sweeper;
 	tracer->rt_period_timer = rt_period_timer;
+	tracer->follows_work = !tracer->engine.config.wakeups_only;
+	sf_starts_init(&tracer->starts);
+	tracer->marker_secret = get_random_u64();
 	err = hook(tracer, error);
 	if (err)
 		goto leave_hotplug;
 	tracer->engine.needs_slow_path = tracer->has_situations;
 	tracer->engine.throttles.measured = sf_throttle_hooks_start(tracer);
+	if (tracer->follows_work)
+		follow_messages(tracer);
 
 	/* Events between the stamp and the flag are missed: keep them close. */
 	local_irq_disable();
@@ -249,6 +280,8 @@ void sf_hooks_stop(struct sf_tracer *tracer)
 
 	unhook(tracer, NULL);
 	sf_throttle_hooks_stop();
+	sf_markers_announce(false);
+	sf_function_hooks_stop();
 	cpuhp_remove_state_nocalls(hotplug_state);
 	if (tracer->unwinder)
 		sf_unwinder_finish(tracer->unwinder);
@@ -257,4 +290,5 @@ void sf_hooks_stop(struct sf_tracer *tracer)
 	sf_engine_stop_runs(&tracer->engine, now);
 	visit_tasks(tracer, close_wait);
 	sf_engine_stop_waits(&tracer->engine);
+	sf_starts_stop(&tracer->starts);
 }

@@ -12,23 +12,11 @@
 
 #include "compat/sched.h"
 #include "compat/task.h"
-#include "hooks/hooks.h"
+#include "hooks/work.h"
 #include "link/wakeup.h"
 #include "pmu/counters.h"
 #include "task/state.h"
 #include "unwind/capture/unwinder.h"
-
-/* Notices what another task has changed, such as the name. */
-static __always_inline void refresh(struct sf_tracer *tracer,
-				    struct sf_task *task, struct task_struct *p)
-{
-	const u64 *comm = (const u64 *)p->comm;
-
-	/* A rename that tears this is seen whole at the next event. */
-	if (unlikely(data_race(comm[0] != task->quick_comm[0] ||
-			       comm[1] != task->quick_comm[1])))
-		sf_identify(tracer, task, p);
-}
 
 /* Returns what woke @wakee, or SF_ROLE_NONE if it was the running task. */
 static __always_inline u32 origin_of(struct sf_cpu *cpu,
@@ -60,6 +48,41 @@ static __always_inline u32 origin_of(struct sf_cpu *cpu,
 						       SF_ROLE_IRQ_OTHER;
 }
 
+/* @task is the current one. */
+static __always_inline void see_past_read(struct sf_cpu *cpu,
+					  struct sf_task *task)
+{
+	if (unlikely(task->links.awaited) &&
+	    task->links.awaited_in != sf_current_call())
+		sf_counter_settle(cpu, task);
+}
+
+/* Deals with a wakeup that does not simply carry the waker's work. */
+static __always_inline bool is_work_elsewhere(struct sf_cpu *cpu,
+					      struct sf_task *waker,
+					      struct sf_task *wakee,
+					      struct task_struct *p, u64 now)
+{
+	u64 call;
+
+	see_past_read(cpu, waker);
+	call = waker->links.call;
+	if (!call || call != sf_current_call()) {
+		if (unlikely((READ_ONCE(p->flags) | current->flags) &
+			     PF_WQ_WORKER)) {
+			sf_waking_with_worker(
+				cpu, waker, wakee,
+				READ_ONCE(p->flags) & PF_WQ_WORKER, now);
+			return true;
+		}
+		if (likely(!READ_ONCE(wakee->links.pause) &&
+			   (waker->token || !waker->links.has_lost_track)))
+			return false;
+	}
+	sf_waking_quietly(cpu, waker, wakee, now);
+	return true;
+}
+
 static __always_inline void waking(struct sf_tracer *tracer,
 				   struct task_struct *p, unsigned long caller,
 				   bool decisions)
@@ -85,13 +108,15 @@ static __always_inline void waking(struct sf_tracer *tracer,
 				 now);
 		return;
 	}
-	refresh(tracer, running, current);
+	sf_refresh(tracer, running, current);
 	if (unlikely(now - READ_ONCE(wakee->since) >=
 		     tracer->engine.config.stack_min) &&
 	    tracer->unwinder)
 		now = sf_request_waker(tracer->unwinder, cpu, running, wakee,
 				       caller, now);
-	sf_waking(cpu, running, wakee, now);
+	if (!tracer->follows_work ||
+	    !is_work_elsewhere(cpu, running, wakee, p, now))
+		sf_waking(cpu, running, wakee, now);
 }
 
 static __always_inline void wakeup(struct sf_tracer *tracer,
@@ -122,7 +147,7 @@ static void on_sched_wakeup_new(void *data, struct task_struct *p)
 		return;
 	cpu = sf_this_cpu(tracer);
 	parent = sf_running(tracer, cpu, current);
-	refresh(tracer, parent, current);
+	sf_refresh(tracer, parent, current);
 
 	child = sf_track_child(tracer, p, parent, now);
 	if (!child)
@@ -143,6 +168,19 @@ static __always_inline enum sf_state state_after(struct task_struct *prev,
 	if (!task_is_running(prev))
 		return SF_SLEEP;
 	return sf_current_in_sched_yield() ? SF_YIELD : SF_PREEMPT;
+}
+
+static __always_inline void see_sleep(struct sf_cpu *cpu, struct sf_task *task,
+				      struct task_struct *p, u64 now)
+{
+	if (likely((READ_ONCE(p->__state) & ~TASK_FREEZABLE) ==
+			   TASK_INTERRUPTIBLE &&
+		   !task->links.awaits_fence && !task->probing &&
+		   task->links.call != SF_FUTEX_CALL &&
+		   !sf_current_is_sending() && !sf_current_is_in_ioctl()))
+		sf_await_work(task);
+	else
+		sf_see_rare_sleep(cpu, task, p, now);
 }
 
 /* By a limit that the hooks in throttle.c do not announce. */
@@ -189,10 +227,15 @@ static __always_inline void switch_tasks(struct sf_tracer *tracer, bool preempt,
 	cpu = sf_this_cpu(tracer);
 	out = sf_running(tracer, cpu, prev);
 	in = sf_task_of(tracer, next);
-	refresh(tracer, out, prev);
-	refresh(tracer, in, next);
+	sf_refresh(tracer, out, prev);
+	sf_refresh(tracer, in, next);
 
 	state = state_after(prev, preempt);
+	if (tracer->follows_work) {
+		see_past_read(cpu, out);
+		if (state == SF_SLEEP)
+			see_sleep(cpu, out, prev, now);
+	}
 	if (decisions ||
 	    unlikely(out->probing | in->probing |
 		     READ_ONCE(tracer->engine.needs_slow_path)) ||

@@ -64,11 +64,13 @@ static void on_call(unsigned long ip, unsigned long parent_ip,
 	const void *queue;
 
 	if (hook == WILL_THROTTLE) {
-		__this_cpu_write(queue_to_throttle, sf_first_argument(fregs));
+		__this_cpu_write(queue_to_throttle,
+				 (void *)sf_argument(fregs, 0));
 		return;
 	}
 	if (hook == WILL_RELEASE) {
-		__this_cpu_write(queue_to_release, sf_first_argument(fregs));
+		__this_cpu_write(queue_to_release,
+				 (void *)sf_argument(fregs, 0));
 		return;
 	}
 

@@ -15,7 +15,8 @@ static __always_inline bool hands_back(const struct sf_task *task,
 	return (next->state == SF_PREEMPT || next->state == SF_YIELD) &&
 	       next->links.displaced_by == task->serial &&
 	       task->links.waker.serial == next->serial && next->traced &&
-	       task->token->nr_hops < SF_MAX_PATH &&
+	       task->token->nr_hops < SF_MAX_PATH && !task->links.is_worker &&
+	       !sf_is_unused_message(next->token) &&
 	       !came_after(next->token, sf_last_hop(task->token)->start);
 }
 
@@ -54,8 +55,12 @@ void sf_sleep_with_token(struct sf_cpu *cpu, struct sf_task *task,
 	struct sf_token *token = task->token;
 	struct sf_edge_row *edge;
 
-	if (!task->traced)
+	if (!task->traced || token->traits & SF_ORIGIN_UNKNOWN)
 		return;
+	/* Whoever gave a worker its job has gone on, and has the rest of the flow. */
+	if (unlikely(task->links.is_worker) && token->nr_hops > 2 &&
+	    !sf_last_hop_is_implied(token))
+		sf_flow_keep_last_link(token);
 	if (!hands_back(task, next)) {
 		sf_flow_end(cpu, token, now);
 		count_if_busy(cpu, task);

@@ -33,3 +33,29 @@ void sf_forked(struct sf_cpu *cpu, struct sf_task *parent,
 	sf_waking_afresh(cpu, parent->party, child, now);
 	child->links.woken_in = parent->links.activation;
 }
+
+void sf_waking_plainly(struct sf_cpu *cpu, struct sf_task *waker,
+		       struct sf_task *wakee, u64 now)
+{
+	sf_waking(cpu, waker, wakee, now);
+}
+
+/*
+ * As sf_waking(), but the waker goes on with its token as if nothing had happened.
+ * Only its first job takes the flow along, or each would count the ones before it.
+ */
+void sf_waking_aside(struct sf_cpu *cpu, struct sf_task *waker,
+		     struct sf_task *wakee, u64 now)
+{
+	union sf_party to = { .both = READ_ONCE(wakee->party.both) };
+	struct sf_token *token = waker->token;
+
+	sf_waking_afresh(cpu, waker->party, wakee, max(now, waker->since));
+	if (!token || token->marks & SF_GAVE_JOB)
+		return;
+	token->marks |= SF_GAVE_JOB;
+	if (wakee->links.pending_flow && waker->traced &&
+	    READ_ONCE(wakee->traced) && token->nr_hops < SF_MAX_PATH)
+		sf_flow_copy(wakee->links.pending_flow, token, to,
+			     wakee->links.woken_at);
+}

@@ -56,4 +56,32 @@ static __always_inline void sf_waking(struct sf_cpu *cpu, struct sf_task *waker,
 	waker->links.wakee_serial = to.serial;
 }
 
+/*
+ * As sf_waking(), where the wakeup is not what carries the work. The wakee's token
+ * only keeps its waits, until it finds the message that it was woken for.
+ */
+static __always_inline void sf_waking_quietly(struct sf_cpu *cpu,
+					      const struct sf_task *waker,
+					      struct sf_task *wakee, u64 now)
+{
+	union sf_party to = { .both = READ_ONCE(wakee->party.both) };
+	struct sf_token *pending =
+		sf_prepare_wakeup(cpu, waker->party, wakee, now);
+
+	if (likely(pending)) {
+		sf_flow_start(pending, waker->party, to, now);
+		pending->traits = SF_ORIGIN_UNKNOWN;
+	}
+	wakee->links.woken_in = 0;
+}
+
+/* @task goes to sleep until there is new work. */
+static __always_inline void sf_await_work(struct sf_task *task)
+{
+	task->links.call = 0;
+	task->links.has_lost_track = false;
+	task->links.is_paced = false;
+	task->links.device = 0;
+}
+
 #endif /* _SCHEDFLOW_LINK_WAKEUP_H */

@@ -31,7 +31,8 @@ struct sf_merger {
 	struct {
 		struct sf_bucket_sums sums;
 		u64 state_ns[SF_MAX_PATH][SF_NR_STATES];
-		u64 charged_ns[SF_MAX_PATH][SF_NR_WAITS];
+		u64 cause_ns[SF_MAX_PATH][SF_NR_CAUSES];
+		u64 charged_ns[SF_MAX_PATH][SF_NR_BLAMES];
 	} bucket;
 	struct cut cut;
 	struct detail *details;
@@ -81,8 +82,10 @@ static u64 read_bucket(struct sf_merger *merger,
 		struct sf_hop_sums sums = {};
 
 		sf_add_up(row, struct sf_latency_bucket, hops[place], &sums);
-		for (index = 0; index < SF_NR_OFF_STATES; index++) {
-			state_ns[sf_off_state(index)] = sums.off_ns[index];
+		memcpy(merger->bucket.cause_ns[i], &sums.off_ns[SF_PART_CAUSES],
+		       sizeof(*merger->bucket.cause_ns));
+		for (index = 0; index < SF_NR_PARTS; index++) {
+			state_ns[sf_state_of_part(index)] += sums.off_ns[index];
 			off_ns += sums.off_ns[index];
 		}
 		state_ns[SF_RUN] = sf_less(sums.total_ns, off_ns);
@@ -140,11 +143,18 @@ static u64 in_tail(const struct cut *cut, u32 bucket, u64 ns)
 	return bucket > cut->bucket ? ns : 0;
 }
 
+static bool is_cause(const struct detail *detail)
+{
+	return detail->id.table == SF_TABLE_HOP_CULPRITS &&
+	       detail->id.first >= SF_NR_WAITS;
+}
+
 static int compare_details(const void *left, const void *right)
 {
 	const struct detail *a = left, *b = right;
 
 	return sf_descending(b->id.table, a->id.table)	       ?:
+		       sf_descending(is_cause(b), is_cause(a)) ?:
 		       sf_descending(b->id.hop, a->id.hop)     ?:
 		       sf_descending(b->id.first, a->id.first) ?:
 		       sf_descending(b->id.second, a->id.second);
@@ -204,8 +214,8 @@ static struct detail read_detail(const struct sf_turned_path *path,
 				   sf_word_from_end(key, 1) } };
 
 	if (key->table == SF_TABLE_HOP_CULPRITS) {
-		detail.id.hop = detail.id.first / SF_NR_WAITS;
-		detail.id.first %= SF_NR_WAITS;
+		detail.id.hop = detail.id.first / SF_NR_BLAMES;
+		detail.id.first %= SF_NR_BLAMES;
 	}
 	detail.id.hop = (detail.id.hop + path->id.nr_hops - path->turn) %
 			path->id.nr_hops;
@@ -233,12 +243,22 @@ static void add_culprits(struct sf_merger *merger,
 		keep_detail(merger, detail, index);
 	}
 	for (hop = 0; hop < path->id.nr_hops; hop++) {
-		for (wait = 0; wait < SF_NR_WAITS; wait++) {
+		for (wait = 0; wait < SF_NR_BLAMES; wait++) {
+			u64 ns =
+				wait < SF_NR_WAITS ?
+					sf_wait_ns(merger->bucket.state_ns[hop],
+						   wait) :
+					merger->bucket
+						.cause_ns[hop]
+							 [wait - SF_NR_WAITS];
+
 			detail = (struct detail){ { SF_TABLE_HOP_CULPRITS, hop,
 						    wait, rest } };
+			if (wait == SF_DETAIL_OF(SF_CAUSE_WORK) ||
+			    wait == SF_DETAIL_OF(SF_CAUSE_UNKNOWN))
+				detail.id.second = path->id.roles[hop];
 			detail.ns = sf_less(
-				sf_wait_ns(merger->bucket.state_ns[hop], wait),
-				merger->bucket.charged_ns[hop][wait]);
+				ns, merger->bucket.charged_ns[hop][wait]);
 			if (detail.ns)
 				keep_detail(merger, detail, index);
 		}
@@ -283,7 +303,7 @@ static u64 finish_hops(struct sf_hop_record *hops,
 
 static void list_detail(struct sf_records *list, const struct detail *detail)
 {
-	const struct sf_hop_culprit_record culprit = {
+	struct sf_hop_culprit_record culprit = {
 		.hop = detail->id.hop,
 		.wait = detail->id.first,
 		.culprit = detail->id.second,
@@ -298,8 +318,13 @@ static void list_detail(struct sf_records *list, const struct detail *detail)
 		.ns = detail->ns,
 	};
 
+	if (is_cause(detail))
+		culprit.wait -= SF_NR_WAITS;
 	if (detail->id.table == SF_TABLE_HOP_CULPRITS)
-		sf_records_add(list, SF_RECORD_HOP_CULPRIT, &culprit);
+		sf_records_add(list,
+			       is_cause(detail) ? SF_RECORD_HOP_CAUSE :
+						  SF_RECORD_HOP_CULPRIT,
+			       &culprit);
 	else if (detail->id.table == SF_TABLE_HOP_MOVES)
 		sf_records_add(list, SF_RECORD_HOP_MOVE, &waits);
 	else

@@ -54,25 +54,40 @@ static int compare_ranks(const void *left, const void *right)
 		       sf_descending(a->total_ns, b->total_ns);
 }
 
+/* Adds the row's samples to *@sum. Returns false if that is only a part of them. */
+static bool add_samples(const struct sf_snapshot *snap,
+			const struct sf_key *key, u64 *sum)
+{
+	struct sf_row *row = sf_find(snap, key);
+	u64 fields = sf_tables[key->table].samples;
+
+	for (; row && fields; fields &= fields - 1)
+		sf_row_add_up(row, __ffs(fields) * sizeof(u64), sum,
+			      sizeof(*sum));
+	return !row || !sf_row_missed(snap->store, row);
+}
+
 static u64 first_edge_count(const struct sf_snapshot *snap,
 			    const struct sf_turned_path *path)
 {
 	u32 i, repeats = 1, count = path->id.nr_hops;
 	u32 nr_edges = path->id.kind == SF_FLOW_LOOP ? count : count - 1;
 	const u32 *roles = path->id.roles;
-	const struct sf_key key = { SF_TABLE_EDGES, 2, { roles[0], roles[1] } };
-	struct sf_row *row = count < 2 ? NULL : sf_find(snap, &key);
-	struct sf_edge_record sums = {};
+	struct sf_key key = { SF_TABLE_EDGES, 2, { roles[0], roles[1] } };
+	u64 wakeups = 0, messages = 0;
 
 	/* A part of the count would make the path seem commoner than it is. */
-	if (!row || sf_row_missed(snap->store, row))
+	if (count < 2 || !add_samples(snap, &key, &wakeups))
 		return 0;
+	key.table = SF_TABLE_CHANNELS;
+	for (key.count = 3; key.words[2] < SF_NR_CHANNEL_KINDS; key.words[2]++)
+		if (!add_samples(snap, &key, &messages))
+			return 0;
 	for (i = 1; i < nr_edges; i++)
 		repeats += roles[i] == roles[0] &&
 			   roles[(i + 1) % count] == roles[1];
-
-	sf_add_up(row, struct sf_edge_row, record, &sums);
-	return (sums.count + sums.handbacks) / repeats;
+	/* Where there are messages, the wakeups only announce them. */
+	return (messages > wakeups / 4 ? messages : wakeups) / repeats;
 }
 
 /* Returns the number of groups. */

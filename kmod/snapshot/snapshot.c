@@ -38,6 +38,21 @@ static int compare_entries(const void *left, const void *right)
 				     (unsigned long)a->record);
 }
 
+static void add_spread(struct sf_snapshot *snap, const struct sf_table *table,
+		       const struct sf_entry *entry)
+{
+	const struct sf_row *row;
+
+	memset(&snap->hist, 0, sizeof(snap->hist));
+	sf_for_each_child(row, entry->row)
+		sf_row_add_up(
+			row, 0,
+			&snap->hist.buckets[sf_word_from_end(row->key, 1)],
+			sizeof(u64));
+	sf_records_add_hist(snap->list, SF_HIST_ROW, &snap->hist,
+			    sf_sum_of(entry->record, table->spread));
+}
+
 static void list_entries(struct sf_snapshot *snap, enum sf_table_id id,
 			 struct sf_entries *entries)
 {
@@ -65,6 +80,8 @@ static void list_entries(struct sf_snapshot *snap, enum sf_table_id id,
 				table->record_size);
 		if (extras && extras->follow)
 			extras->follow(snap, entry);
+		if (table->spread)
+			add_spread(snap, table, entry);
 	}
 }
 
@@ -140,6 +157,12 @@ void sf_snapshot_begin(struct sf_records *list, const struct sf_engine *engine,
 	begin->measured_states = GENMASK(SF_NR_STATES - 1, 0);
 	if (!engine->throttles.measured)
 		begin->measured_states &= ~BIT(SF_THROTTLE);
+	if (engine->config.wakeups_only)
+		begin->measured_states &= ~SF_FLOW_STATES;
+	else if (!engine->links)
+		begin->measured_states &= ~BIT(SF_BACKLOG);
+	begin->links = engine->links;
+	begin->missing_links = engine->missing_links;
 	if (engine->stop_ns) {
 		begin->flags = SF_BEGIN_FINAL;
 		begin->now_ns = engine->stop_ns;

@@ -33,12 +33,7 @@ static __always_inline u64 sf_tag_add(const struct sf_store_cpu *cpu, u64 tag,
 static __always_inline u64 sf_short_tag(const struct sf_store_cpu *cpu, u32 a,
 					u32 b, u32 c, u32 d)
 {
-	if (!(c | d))
-		return a | (u64)b << 32;
-	return sf_tag_add(
-		cpu,
-		sf_tag_add(cpu, sf_tag_add(cpu, sf_tag_add(cpu, 1, a), b), c),
-		d);
+	return (a | (u64)b << 32) + sf_tag_add(cpu, sf_tag_add(cpu, 0, d), c);
 }
 
 /* Equal tags of two tables never share a slot. */

@@ -31,6 +31,7 @@
 #include <schedflow/tables.h>
 
 #include "flow/slowest.h"
+#include "link/channels.h"
 #include "store/rows.h"
 #include "task/task.h"
 
@@ -46,6 +47,7 @@ struct sf_engine_config {
 	u64 stack_min; /* the shortest wait that is due a stack */
 	u64 stop_above; /* a slower flow freezes the trace */
 	bool decisions;
+	bool wakeups_only; /* no messages and no pauses */
 	char from[SF_NAME_SIZE]; /* the role whose wakeups start flows */
 };
 
@@ -73,6 +75,7 @@ struct sf_cpu {
 	struct sf_task *running; /* others may read it under its runqueue lock */
 	u32 id;
 	struct sf_token_cache tokens;
+	struct sf_cpu_odds odds;
 	struct sf_long_waits long_waits;
 	u64 idle_ns; /* up to the last switch */
 	struct sf_cpu_origin origin;
@@ -99,10 +102,14 @@ struct sf_engine {
 	u64 stop_ns; /* 0 until it stops */
 	size_t allocated;
 	u32 probe_role; /* the waker, where that is the taking of a stack */
+	u32 throttle_role; /* the culprit of a throttle, in a backlog */
+	u32 marker_role; /* the origin of a flow that a program begins itself */
+	u32 links, missing_links; /* as in struct sf_begin_record */
 	u32 softirq_roles[SF_NR_SOFTIRQS];
 	bool needs_slow_path; /* set once: each switch has more to do */
 	bool has_core_cookies; /* set once: an idle sibling may be unusable */
 	struct sf_throttles throttles;
+	struct sf_channels channels;
 	struct sf_tokens tokens;
 	struct sf_tasks tasks;
 	struct sf_store store;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The engine's life: its memory, its tables, and stopping. */
 #define SF_DEFINE_TABLES
-#include "flow/paths.h"
+#include "analysis/spread.h"
+#include "link/message.h"
 #include "task/calls.h"
 
 /* One part in this many of the budget is left for taking snapshots. */
@@ -30,6 +31,7 @@ static size_t fixed_memory(u32 max_tasks, u32 nr_cpus)
 {
 	return sizeof(struct sf_engine) + sf_tasks_memory(max_tasks) +
 	       sf_tokens_memory(max_tasks, nr_cpus) +
+	       sf_channels_memory(max_tasks) +
 	       nr_throttles(max_tasks) * sizeof(struct sf_throttle) +
 	       nr_cpus * (round_up(sizeof(struct sf_cpu), SZ_4K) +
 			  sizeof(struct sf_cpu *));
@@ -86,6 +88,10 @@ static void describe_flat(const struct sf_table *table,
 static void describe(u32 table, struct sf_store_table *is)
 {
 	static_assert(sizeof(struct sf_role_row) <= SF_MOST_SUMS);
+	if (table >= SF_TABLE_EDGE_BUCKETS) {
+		sf_describe_spread(table, is);
+		return;
+	}
 	if (table >= SF_NR_TABLES) {
 		*is = sf_path_tables[table - SF_NR_TABLES];
 		return;
@@ -93,13 +99,17 @@ static void describe(u32 table, struct sf_store_table *is)
 	describe_flat(&sf_tables[table], is);
 	if (table == SF_TABLE_ROLES) {
 		is->size = sizeof(struct sf_role_row);
-		is->share = 110;
+		is->share = 134;
 		is->ns |= SF_STATE_SUM(SF_RUN);
 		is->misses_per_sample = 2; /* a wait and a run */
 		is->spares_live = true;
 	} else if (table == SF_TABLE_EDGES) {
 		is->size = sizeof(struct sf_edge_row);
-		is->share = 25;
+		is->share = 32;
+		is->grows = true;
+	} else if (table == SF_TABLE_CHANNELS) {
+		is->share = 8;
+		is->grows = true;
 	} else if (table == SF_TABLE_CULPRITS) {
 		sf_describe_culprits(is);
 	}
@@ -148,6 +158,7 @@ int sf_engine_init(struct sf_engine *engine,
 	if (!engine->throttles.slots ||
 	    sf_tasks_init(&engine->tasks, config->max_tasks) ||
 	    sf_tokens_init(&engine->tokens, config->max_tasks, nr_cpus) ||
+	    sf_channels_init(&engine->channels, config->max_tasks) ||
 	    sf_store_init(&engine->store, SF_NR_STORE_TABLES, describe,
 			  least_names(config->max_tasks),
 			  budget - engine->allocated, nr_pools))
@@ -201,6 +212,7 @@ void sf_engine_free(struct sf_engine *engine)
 	u32 id;
 
 	sf_store_free(&engine->store);
+	sf_channels_free(&engine->channels);
 	sf_tokens_free(&engine->tokens);
 	sf_tasks_free(&engine->tasks);
 	vfree(engine->throttles.slots);
@@ -238,6 +250,7 @@ void sf_engine_stop_runs(struct sf_engine *engine, u64 now)
 	u32 id;
 
 	engine->stop_ns = now;
+	sf_ports_finish(engine);
 	for (id = 0; id < engine->nr_cpus; id++) {
 		struct sf_cpu *cpu = engine->cpus[id];
 

@@ -51,7 +51,9 @@ static bool is_reserved(const char *name)
 		if (!strcmp(name, fixed_names[id]))
 			return true;
 	return !name[0] || strstarts(name, "irq:") ||
-	       strstarts(name, "softirq:") || strstarts(name, TASK_PREFIX);
+	       strstarts(name, "softirq:") || strstarts(name, "disk:") ||
+	       strstarts(name, "fence:") || strstarts(name, "workqueue:") ||
+	       strstarts(name, TASK_PREFIX);
 }
 
 u32 sf_task_role(struct sf_cpu *cpu, const char *name, bool fold, bool is_busy)

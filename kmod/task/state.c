@@ -16,6 +16,8 @@ void sf_count_missed(struct sf_cpu *cpu, const struct sf_task *task)
 
 static void end_sleep(struct sf_cpu *cpu, struct sf_task *task, u64 now)
 {
+	WRITE_ONCE(task->ledger.sleep_ns,
+		   task->ledger.sleep_ns + now - task->since);
 	sf_add_role_time(cpu, task->role, SF_SLEEP, now - task->since);
 }
 
@@ -33,6 +35,7 @@ void sf_end_rare_wait(struct sf_cpu *cpu, struct sf_task *task, u64 now)
 	sf_count_missed(cpu, task);
 	/* Its hop would take the whole gap for running. */
 	sf_token_put(&cpu->tokens, &task->token);
+	WRITE_ONCE(task->links.pause, SF_NO_PAUSE);
 	/* Time that nothing explains must not pass for a delay. */
 	if (state_is_guess(cpu, task))
 		sf_end_displacement(cpu, task, SF_PREEMPT, now);

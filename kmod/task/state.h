@@ -7,6 +7,7 @@
 #ifndef _SCHEDFLOW_TASK_STATE_H
 #define _SCHEDFLOW_TASK_STATE_H
 
+#include "analysis/spread.h"
 #include "flow/chain.h"
 #include "task/calls.h"
 
@@ -50,13 +51,19 @@ static __always_inline void sf_wakeup(struct sf_cpu *cpu, struct sf_task *task,
 	/* The waker need not wait for the switch-out. */
 	woken_at = max(woken_at, task->since);
 	links->waker = waker;
-	links->activation++;
-	task->token = links->pending_flow;
-	links->pending_flow = NULL;
+	if (unlikely(links->pause)) {
+		sf_resume(cpu, task, woken_at);
+	} else {
+		links->activation++;
+		task->token = links->pending_flow;
+		links->pending_flow = NULL;
+	}
 
 	now = sf_not_before(cpu, now, woken_at);
 	task->sleep_ns = woken_at - task->since;
 	task->waking_ns = now - woken_at;
+	WRITE_ONCE(task->ledger.sleep_ns,
+		   task->ledger.sleep_ns + task->sleep_ns);
 	sf_enter_state(task, SF_QUEUE, now);
 }
 
@@ -77,6 +84,7 @@ static __always_inline void sf_end_run(struct sf_cpu *cpu, struct sf_task *task,
 		sf_count_missed(cpu, task);
 
 	row = sf_role_row(cpu, task->role);
+	WRITE_ONCE(task->ledger.run_ns, task->ledger.run_ns + ns);
 	row->record.state_ns[SF_RUN] += ns;
 	sf_hist_add(&row->hists[SF_HIST_RUN], ns);
 	if (likely(state != SF_RUN))
@@ -122,6 +130,7 @@ static __always_inline void sf_end_queue(struct sf_cpu *cpu,
 {
 	u64 sleep_ns = task->sleep_ns, waking_ns = task->waking_ns;
 	u64 queue_ns = now - task->since;
+	u32 bucket = sf_hist_bucket(waking_ns + queue_ns);
 	u32 waker = task->links.waker.role;
 	struct sf_role_row *row;
 
@@ -130,8 +139,8 @@ static __always_inline void sf_end_queue(struct sf_cpu *cpu,
 
 		/* It may have been renamed since its waker looked. */
 		hop->who.role = task->role;
-		hop->off_ns[sf_off_index(SF_WAKING)] = waking_ns;
-		hop->off_ns[sf_off_index(SF_QUEUE)] = queue_ns;
+		hop->off_ns[SF_PART_WAKING] += waking_ns;
+		hop->off_ns[SF_PART_QUEUE] += queue_ns;
 		hop->cpu = cpu->id;
 	}
 	if (likely(waker)) {
@@ -141,7 +150,7 @@ static __always_inline void sf_end_queue(struct sf_cpu *cpu,
 		edge->record.sleep_ns += sleep_ns;
 		edge->record.waking_ns += waking_ns;
 		edge->record.queue_ns += queue_ns;
-		sf_row_done(edge);
+		sf_edge_done(cpu, edge, bucket);
 	}
 
 	/* A new task has had no sleep. */
@@ -153,7 +162,7 @@ static __always_inline void sf_end_queue(struct sf_cpu *cpu,
 	row->record.state_ns[SF_SLEEP] += sleep_ns;
 	row->record.state_ns[SF_WAKING] += waking_ns;
 	row->record.state_ns[SF_QUEUE] += queue_ns;
-	sf_hist_add(&row->hists[SF_HIST_WAKEUP], waking_ns + queue_ns);
+	row->hists[SF_HIST_WAKEUP].buckets[bucket]++;
 	sf_book_wait(cpu, task, row, SF_WAIT_WAKEUP, waking_ns + queue_ns, now);
 }
 
@@ -165,10 +174,8 @@ static __always_inline void sf_end_displacement(struct sf_cpu *cpu,
 	struct sf_role_row *row = sf_role_row(cpu, task->role);
 	u64 ns = now - task->since;
 
-	if (state == SF_YIELD)
-		sf_add_rare_time(task->token, state, ns);
-	else if (task->token)
-		sf_last_hop(task->token)->off_ns[sf_off_index(state)] += ns;
+	sf_add_time(cpu, task->token,
+		    state == SF_YIELD ? SF_PART_YIELD : SF_PART_PREEMPT, ns);
 
 	sf_mark_if_long(cpu,
 			state == SF_PREEMPT ? SF_STACK_PREEMPT : SF_STACK_YIELD,
@@ -218,9 +225,13 @@ static __always_inline void sf_switch(struct sf_cpu *cpu, struct sf_task *prev,
 
 	if (state != SF_SLEEP) {
 		prev->links.displaced_by = next->serial;
-	} else if (prev->token) {
-		if (!(prev->token->marks & SF_PASSED_ON))
+	} else if (prev->token && likely(!prev->links.pause)) {
+		u32 marks = prev->token->marks;
+
+		if (!(marks & (SF_RECEIVED | SF_PASSED_ON)))
 			sf_sleep_with_token(cpu, prev, next, now);
+		else if (!(marks & SF_PASSED_ON) || unlikely(prev->links.batch))
+			sf_put_down(cpu, prev, now);
 		sf_token_put(&cpu->tokens, &prev->token);
 	}
 

@@ -165,6 +165,8 @@ void sf_task_remove(struct sf_tasks *tasks, const void *key,
 	if (way) {
 		sf_token_put(tokens, &way->task->token);
 		sf_token_put(tokens, &way->task->links.pending_flow);
+		sf_token_put(tokens, &way->task->links.withdrawn);
+		sf_tokens_put(tokens, &way->task->links.batch);
 		if (way->task->is_bystander)
 			atomic_dec(&tasks->nr_bystanders);
 		WRITE_ONCE(way->key, NULL);

@@ -12,13 +12,19 @@ struct sf_identity {
 	u64 comm[2];
 	u64 number; /* of its thread or process, where the role has one */
 	u64 cgroup;
+	u64 start; /* 0, unless the role has that too */
 };
+
+/* In place of the offset of the function that a thread was started in. */
+#define SF_START_UNSEEN 1
+#define SF_START_NONE 2
 
 /* The hooks own it. */
 struct sf_task_naming {
 	struct sf_identity identity; /* (o) */
 	u64 changed_at; /* when another task changed that; any CPU writes it */
 	u32 birth[SF_NR_BIRTH_FACTS]; /* (o) */
+	u32 start; /* (o) 0 until it has been sought; see hooks/starts.c */
 	u32 nameless; /* (o) its events since the dictionary had no room for it */
 	u32 nr_children; /* (o) since its last exec */
 };
@@ -58,8 +64,8 @@ struct sf_task {
 		};
 		union sf_party party;
 	};
-	struct sf_token
-		*token; /* (o), or (r) off its CPU; NULL while it sleeps */
+	struct sf_token *
+		token; /* (o), or (r) off its CPU; NULL while it waits for work */
 	u8 state; /* (r) any but waking and throttle */
 	bool probing; /* (o) its stack is being taken; see probe.c */
 	bool traced; /* (o) it passes the filters */
@@ -74,6 +80,7 @@ struct sf_task {
 	u64 sleep_ns; /* (r) in queue: the sleep that the wakeup ended */
 	u64 waking_ns; /* (r) in queue: the first part of its latency */
 	struct sf_task_links links;
+	struct sf_ledger ledger; /* (r); a sender reads it at any time */
 	struct sf_task_migration migration;
 	struct sf_task_throttle throttle;
 	struct sf_task_wakeup wakeup;

@@ -54,7 +54,7 @@ void sf_put_mean(struct seq_file *m, u64 sum_ns, u64 count, int width)
 void sf_put_percentile(struct seq_file *m, const struct sf_hist_record *hist,
 		       u32 percent, int width)
 {
-	if (hist && (percent < 99 || hist->count >= LEAST_FOR_P99))
+	if (hist && (percent != 99 || hist->count >= LEAST_FOR_P99))
 		sf_put_time(m, sf_hist_percentile(hist, percent), width);
 	else
 		seq_printf(m, " %*s", width, "-");
@@ -62,8 +62,9 @@ void sf_put_percentile(struct seq_file *m, const struct sf_hist_record *hist,
 
 const struct sf_hist_record *sf_next_hist(const struct sf_record *record)
 {
-	record = sf_record_next(record);
-	if (record->type == SF_RECORD_OPEN)
+	do {
 		record = sf_record_next(record);
+	} while (record->type == SF_RECORD_OPEN ||
+		 record->type == SF_RECORD_WAKEUPS);
 	return record->type == SF_RECORD_HIST ? (const void *)record : NULL;
 }

@@ -3,7 +3,7 @@
 #include <linux/seq_file.h>
 
 #include "compat/unexported.h"
-#include "hooks/hooks.h"
+#include "hooks/work.h"
 #include "tracefs/files.h"
 
 static void put_feature(struct seq_file *m, const char *name, bool works,
@@ -15,9 +15,16 @@ static void put_feature(struct seq_file *m, const char *name, bool works,
 
 static int features_show(struct seq_file *m, void *unused)
 {
+	static const char *const links[] = { SF_CHANNEL_KINDS(SF_AS_NAME) };
+	int kind;
+
 	/* The module does not load without the tracepoints for these two. */
 	put_feature(m, "flows", true,
 		    "states, roles, edges, flows, culprits, migrations", NULL);
+	for (kind = 0; kind < SF_NR_CHANNEL_KINDS; kind++)
+		put_feature(m, links[kind], !sf_why_no_link(kind),
+			    "flows follow its messages, and show their backlog",
+			    sf_why_no_link(kind));
 	put_feature(m, "origins", true, "timer, irq:NAME, softirq:NAME", NULL);
 	put_feature(m, "cgroups", IS_ENABLED(CONFIG_CGROUPS),
 		    "filter and grouping by cgroup2", "needs CONFIG_CGROUPS");

@@ -123,6 +123,31 @@ static void put_top_culprit(struct seq_file *m,
 	sf_put_text(m, sf_role_in(reading, culprit)->name, 0);
 }
 
+/* One line for each cause that has a twentieth of the hop's backlog or pauses. */
+static void put_causes(struct seq_file *m, const struct sf_reading *reading,
+		       const struct sf_flow_record *flow,
+		       const struct sf_hop_record *hops, u32 hop, u64 count)
+{
+	static const char *const names[] = { SF_CAUSES(SF_AS_NAME) };
+	const struct sf_hop_culprit_record *row =
+		sf_part_of(flow, SF_RECORD_HOP_CAUSE);
+	const u64 *state_ns = hops[hop].state_ns;
+
+	for (; row && row->head.type == SF_RECORD_HOP_CAUSE; row++) {
+		u64 ns = charge_of(row, hop, hops != sf_hops_of(flow));
+
+		if (ns <= (state_ns[SF_BACKLOG] + state_ns[SF_DEVICE] +
+			   state_ns[SF_BLOCKED]) /
+				  20)
+			continue;
+		seq_printf(m, "    %-*s", SF_ROLE_CELL - 1, names[row->wait]);
+		sf_put_mean(m, ns, count, SF_CELL);
+		seq_puts(m, "  ");
+		sf_put_text(m, sf_role_in(reading, row->culprit)->name, 0);
+		seq_putc(m, '\n');
+	}
+}
+
 static void put_hops(struct seq_file *m, const struct sf_reading *reading,
 		     const struct sf_flow_record *flow,
 		     const struct sf_hop_record *hops, u64 count)
@@ -134,6 +159,7 @@ static void put_hops(struct seq_file *m, const struct sf_reading *reading,
 		put_hop(m, reading, hops[i].role, hops[i].state_ns, count);
 		put_top_culprit(m, reading, flow, i, hops != sf_hops_of(flow));
 		seq_putc(m, '\n');
+		put_causes(m, reading, flow, hops, i, count);
 	}
 }
 
@@ -203,7 +229,7 @@ static void put_first_edge(struct seq_file *m, const struct sf_reading *reading,
 		seq_puts(m, " of the times that ");
 	}
 	sf_put_text(m, sf_role_in(reading, sf_hops_of(flow)[0].role)->name, 0);
-	seq_puts(m, " woke ");
+	seq_puts(m, " gave work to ");
 	sf_put_text(m, sf_role_in(reading, sf_hops_of(flow)[1].role)->name, 0);
 }
 
@@ -211,6 +237,7 @@ static void show_flow(struct seq_file *m, const struct sf_reading *reading,
 		      const struct sf_record *record)
 {
 	const struct sf_flow_record *flow = (const void *)record;
+	const struct sf_hop_culprit_record *cause;
 	const struct sf_tail_record *tail;
 	u64 delay_ns = 0;
 	u32 i;
@@ -219,6 +246,10 @@ static void show_flow(struct seq_file *m, const struct sf_reading *reading,
 		return;
 	for (i = 0; i < flow->nr_hops; i++)
 		delay_ns += sf_delay_ns(sf_hops_of(flow)[i].state_ns);
+
+	for (cause = sf_part_of(flow, SF_RECORD_HOP_CAUSE);
+	     cause && cause->head.type == SF_RECORD_HOP_CAUSE; cause++)
+		delay_ns += cause->wait == SF_CAUSE_DELAY ? cause->ns : 0;
 
 	sf_put_path(m, reading, flow);
 	seq_putc(m, '\n');
@@ -245,8 +276,8 @@ static void show_flow(struct seq_file *m, const struct sf_reading *reading,
 
 const struct sf_view sf_flows_view = {
 	.heading =
-		"# chains of wakeups by total time, with each hop's mean time in each state\n"
-		"# a busy task is not woken, so these times leave out any backlog\n",
+		"# paths of work by total time, with each hop's mean time in each state\n"
+		"# backlog is the wait in a pipe or socket; under wakeups_only, flows leave it out\n",
 	.show = show_flow,
 };
 

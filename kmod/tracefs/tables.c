@@ -74,6 +74,11 @@ static void put_figure(struct seq_file *m, const struct sf_reading *reading,
 		sf_put_percent(m, sum, sf_role_in(reading, role)->waited_ns,
 			       width);
 		break;
+	case SF_COLUMN_DEPTH:
+		sum = mul_u64_u64_div_u64(sum, 10,
+					  begin->now_ns - begin->start_ns ?: 1);
+		seq_printf(m, " %*llu.%llu", width - 2, sum / 10, sum % 10);
+		break;
 	default:
 		hist = sf_next_hist(record);
 		while (hist && hist->id != column->hist)

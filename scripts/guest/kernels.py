@@ -47,10 +47,10 @@ _TREE_LAYOUTS = {
     "CONFIG_ARM64": ("arm64", "arch/arm64/boot/Image",
                      "SERIAL_AMBA_PL011_CONSOLE"),
 }
-# Most of a kernel package drives hardware that no guest has.
-_UNUSED_MODULES = ("sound", "drivers/gpu", "drivers/iio", "drivers/media",
-                   "drivers/infiniband", "drivers/net/*/*", "drivers/scsi",
-                   "drivers/staging", "drivers/usb")
+# Most of a kernel package drives hardware that no guest has. vgem needs none.
+_UNUSED_MODULES = ("sound", "drivers/gpu/drm/[!v]*/*", "drivers/iio",
+                   "drivers/media", "drivers/infiniband", "drivers/net/*/*",
+                   "drivers/scsi", "drivers/staging", "drivers/usb")
 
 
 def _load_order(config: dict[str, str], modules: list[Path]) -> list[Path]:

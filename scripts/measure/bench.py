@@ -27,9 +27,11 @@ PERF_OUTPUT = ["--no-buildid", "-o", "perf.data"]
 ROUND_TRIPS = 10000
 HACKBENCH = ["hackbench", "--pipe", "-g", "1", "-f", "4", "-s", "4096",
              "-l", "600"]
+STOCK_HACKBENCH = ["hackbench", "-g", "1", "-l", "50"]
 BASE = "no tool"
 PEER = "runqlat"
 OURS = "schedflow record"
+WAKEUPS = "schedflow --wakeups-only"
 STACKS = "schedflow, every stack"
 NO_STACK = "schedflow, no stack due"
 DWARF = "perf --call-graph dwarf"
@@ -58,9 +60,9 @@ def ping_pong(kind: str, *arguments: str) -> tuple[int, int]:
     return result["ns"], result["hops"]
 
 
-def hackbench() -> tuple[int, int]:
+def hackbench(command: list[str]) -> tuple[int, int]:
     before, start = switches(), time.monotonic_ns()
-    output(HACKBENCH)
+    output(command)
     return time.monotonic_ns() - start, switches() - before
 
 
@@ -68,7 +70,8 @@ def hackbench() -> tuple[int, int]:
 WORKLOADS: dict[str, Callable[[], tuple[int, int]]] = {
     "pipes": lambda: ping_pong("pipes"),
     "tcp": lambda: ping_pong("tcp"),
-    "hackbench": hackbench,
+    "hackbench": lambda: hackbench(HACKBENCH),
+    "sockets": lambda: hackbench(STOCK_HACKBENCH),
     "deep": lambda: ping_pong("deep", str(EXTRA_FRAMES)),
 }
 
@@ -124,6 +127,7 @@ TOOLS: dict[str, Tool] = {
     BASE: contextlib.nullcontext,
     "schedflow loaded, off": module,
     OURS: schedflow,
+    WAKEUPS: lambda: schedflow("--wakeups-only"),
     "schedflow --decisions": lambda: schedflow("--decisions"),
     "schedflow --counters": lambda: schedflow(
         "--counters", "page-faults,minor-faults,major-faults,alignment-faults"),
@@ -199,13 +203,20 @@ def loads_for(tool: str, wanted: list[str]) -> list[str]:
             or (tool == STACKS if load == "deep" else tool not in STACK_TOOLS)]
 
 
-def within_limits(added: dict[str, dict[str, float]]) -> bool:
+def within_limits(added: dict[str, dict[str, float]],
+                  growth: dict[str, float]) -> bool:
     pipes = {tool: costs["pipes"] for tool, costs in added.items()
              if "pipes" in costs}
     figures = []
-    if {OURS, PEER} <= set(pipes):
-        figures.append((f"percent of {PEER}, on pipes",
-                        100 * pipes[OURS] / pipes[PEER], 50.0))
+    for load in "pipes", "tcp":
+        if all(load in added.get(tool, {}) for tool in (OURS, PEER)):
+            figures.append((f"percent of {PEER}, on {load}",
+                            100 * added[OURS][load] / added[PEER][load], 100.0))
+    if {WAKEUPS, PEER} <= set(pipes):
+        figures.append((f"--wakeups-only: percent of {PEER}, on pipes",
+                        100 * pipes[WAKEUPS] / pipes[PEER], 50.0))
+    figures += [(f"{load}: percent more instructions", 100 * growth[load], 5.0)
+                for load in ("hackbench", "sockets") if load in growth]
     if {STACKS, DWARF} <= set(pipes):
         figures.append((f"every stack: percent of {DWARF}",
                         100 * pipes[STACKS] / pipes[DWARF], 100 / 3))
@@ -270,16 +281,19 @@ def main() -> int:
     base = measure(TOOLS[BASE], wanted.workloads, wanted.runs)
     print(f"{BASE:28}" + "".join(f"{ns / hops:12,.0f}"
                                  for ns, hops in base.values()), flush=True)
-    added = {}
+    added, growth = {}, {}
     for name in (name for name in wanted.tools if name != BASE):
         result = measure(TOOLS[name], loads_for(name, wanted.workloads),
                          wanted.runs)
         added[name] = {load: (ns - base[load][0]) / hops
                        for load, (ns, hops) in result.items()}
+        if name == OURS:
+            growth = {load: ns / base[load][0] - 1
+                      for load, (ns, _) in result.items()}
         print(f"{name:28}" + "".join(
             f"{round(added[name][load]):+12,}" if load in result else " " * 12
             for load in wanted.workloads).rstrip(), flush=True)
-    return 0 if within_limits(added) else 1
+    return 0 if within_limits(added, growth) else 1
 
 
 if __name__ == "__main__":

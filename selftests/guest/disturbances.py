@@ -27,6 +27,11 @@ PROGRAMS = [
     "workload rename 5", "workload signals 20", "workload yield 200",
     "workload tcp 200", "workload futex 200", "workload uring 20",
     "workload pipeline 50 100 5000 1", "workload fanout 50 100",
+    *(f"workload queues {kind} 200 20 30 3 0" for kind in range(7)),
+    "workload serve 3 5 40 10 10", "workload serve 7 5 40 10 10",
+    "workload unnamed 20", "yes | head -c 3000000 | cat | tail -c1",
+    *(f"python3 -B {Path(__file__).with_name('oddities.py')} {name}"
+      for name in ("splice", "passed_and_closed", "peek_unix")),
     "workload names 300", "workload mesh 100",
     "for i in 1 2 3 4 5 6 7 8; do sh -c : & done; wait",
     "cp first.so p$$; mv p$$ plugin.so; chains in_plugin in_plugin",
@@ -36,12 +41,13 @@ PROGRAMS = [
     "chains too_deep jit wild_stack frame_loop signal_loop",
 ]
 OPTIONS = {
-    "group": ["folded", "name", "process", "thread", "cgroup"],
+    "group": ["function", "folded", "name", "process", "thread", "cgroup"],
     "pids": ["", "", "", "1", "99999"],
     "cgroup": ["", "", "", "/one", "/none"],
     "from": ["", "", "source"],
     "roles": ["", "first=hackbench@depth=2"],
     "decisions": [0, 1],
+    "wakeups_only": [0, 0, 1],
     "stop_above": ["off", "10ms"],
     "culprit_min": [0, "100us", "1s"],
     "slow_flow": [0, "1ms"],

@@ -17,6 +17,7 @@ KERNEL = os.environ.get("SCHEDFLOW_VM_KERNEL")
 IS_RT = "PREEMPT_RT" in os.uname().version
 WAITS = ["waking", "queue", "preempt", "yield"]
 STATES = ["run", "sleep", *WAITS, "throttle", "probe"]
+PAUSES = ["backlog", "device", "blocked"]
 US, MS = 1000, 1000000
 PATIENCE_S = 120
 
@@ -52,6 +53,8 @@ topology_test = _register("sockets", "nodes")
 pmu_test = _register("pmu")
 # It has other tracing tools, and tmux.
 tools_test = _register("tools")
+# It counts instructions, and has nginx and PostgreSQL.
+server_test = _register("servers")
 # Each of these has a guest of its own; runner/plan.py says on which kernels.
 torture_test = _register("torture")
 rounds_test = _register("rounds")
@@ -217,7 +220,7 @@ class Report:
             for parts in [[flow], flow["hops"]]:
                 assert flow["total_ns"] == sum(
                     part["by_state"][state] or 0
-                    for part in parts for state in STATES), flow
+                    for part in parts for state in STATES + PAUSES), flow
             for part in filter(None, [flow, flow["tail"]]):
                 self.check_hop_culprits(part)
             # The buckets are summed apart from the hops, and must agree.
@@ -236,6 +239,9 @@ class Report:
             charged = sum(row["ns"] for row in hop["culprits"])
             # A tail takes its share of one bucket, and rounds each part down.
             assert abs(charged - waited) <= (0 if "tail" in part else 100), hop
+            paused = sum(hop["by_state"][state] or 0 for state in PAUSES)
+            caused = sum(row["ns"] for row in hop["causes"])
+            assert abs(caused - paused) <= (0 if "tail" in part else 100), hop
 
     def life(self, role):
         return sum(self.roles[role][f"{state}_ns"] or 0 for state in STATES)

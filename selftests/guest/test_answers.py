@@ -113,10 +113,16 @@ def forced_migration():
 @test
 def loopback_tcp():
     one_cpu()
-    report, own = record_workload("tcp", 1000)
+    report, own = record_workload("tcp", 1000, options=["--wakeups-only"])
     flow = report.top_flow("loop ping>pong")
     near(mean(flow), 2 * own["ns"] / own["hops"], "round trip")
     check_laps(flow, 1200)
+
+    # A request leaves out the client's way from a reply to its next send.
+    report, own = record_workload("tcp", 1000)
+    flow = report.top_flow("end ping>pong>ping")
+    near(mean(flow), 2 * own["ns"] / own["hops"], "request", 0.15)
+    assert flow["count"] == 1200
 
 
 @test
@@ -134,7 +140,7 @@ def redis():
     wait_for(listening, "redis")
     benchmark = ["./redis-benchmark", "-q", "-t", "get", "-c", 1, "-n"]
     run(*benchmark, 10)
-    report, _ = record("-a", "--", *benchmark, 2000)
+    report, _ = record("-a", "--wakeups-only", "--", *benchmark, 2000)
     flow = report.top_flow("loop redis-benchmark>redis-server")
     check_laps(flow, 2000)
 

@@ -44,6 +44,31 @@ def check(cause, factor, **expected):
 
 
 @long_test
+def a_backlog_tells_the_scheduler_from_a_slow_stage():
+    def queues(name, work_us, hogs):
+        return runs(name, "queues", 0, 60, work_us, 1500, 1, hogs)
+
+    one_cpu()
+    usual = queues("usual", 1000, 0)
+    for after, expected in (
+            (queues("slow", 2500, 0), ("backlog_work", None, "program")),
+            (queues("hog", 1000, 1), ("backlog_delay", "hog", "scheduler"))):
+        words = ["schedflow", "compare", *usual, "--vs", *after]
+        note(run(*words).stdout.split("\nAll traced")[0])
+        result = json.loads(run(*words, "--json").stdout)
+        assert result["verdict"] == "worse"
+        assert expected in [
+            (cause["cause"], cause["culprit"], cause["owner"])
+            for cause in result["causes"][:2]]
+        assert result["causes"][0]["owner"] == expected[2]
+        assert all(cause["owner"] == expected[2] for cause in result["causes"]
+                   if cause["cause"] == "backlog_work"
+                   and cause["role"] == "stage")
+        assert any(cause["culprit"] == "hog"
+                   for cause in result["causes"]) == (expected[1] == "hog")
+
+
+@long_test
 def planted_hog_slice_nice_and_work():
     one_cpu()
     alone, crowded = planted("alone", 0), planted("crowded", 2)

@@ -52,7 +52,7 @@ def switches_and_migrations_equal_the_kernels():
     before = freeze(processes)
 
     # Threads that are told apart make thousands of paths, given the speed.
-    memory = "64M" if KERNEL == "debug" else "512M"
+    memory = "160M" if KERNEL == "debug" else "512M"
     recorder = start_recorder("--group", "thread", "--memory", memory, "-p",
                               f"{churn.pid},{hackbench.pid}")
     for process in processes:

@@ -6,9 +6,9 @@ import subprocess
 import time
 from pathlib import Path
 
-from harness import (FILES, KERNEL, finish, kill, load, note, read,
-                     rounds_test, run, set_for_test, spawn, start_recorder,
-                     stress_test, unload, write)
+from harness import (FILES, KERNEL, finish, kill, kill_with_children, load,
+                     note, read, rounds_test, run, set_for_test, spawn,
+                     start_recorder, stress_test, unload, write)
 
 KMEMLEAK = Path("/sys/kernel/debug/kmemleak")
 
@@ -49,9 +49,9 @@ def come_and_go(rounds):
         recorder = start_recorder(
             "-a", "--memory", "6M", "--max-tasks", 512, "--slow", "1ms",
             "--interval", "20ms",
-            "--group", chance.choice(["folded", "thread", "cgroup"]))
+            "--group", chance.choice(["function", "thread", "cgroup"]))
         time.sleep(chance.random() / 10)
-        kill(recorder)
+        kill_with_children(recorder)
         assert read("enable") == "0\n"
         assert "stopped after" in read("roles")
         # Half of the time, it is unloaded with a session running.

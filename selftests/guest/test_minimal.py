@@ -11,8 +11,10 @@ from stacks import MAIN, record_sleeps
 def features_says_what_is_missing():
     assert "clang" in read("/proc/version")
     assert dict(re.findall(r"^(\w+) +no +needs (CONFIG_\w+)", read("features"),
-                           re.M)) == {"cgroups": "CONFIG_CGROUPS",
-                                      "bpf": "CONFIG_BPF_EVENTS"}
+                           re.M)) == {
+        "cgroups": "CONFIG_CGROUPS", "bpf": "CONFIG_BPF_EVENTS",
+        **dict.fromkeys("pipe unix tcp udp eventfd marker".split(),
+                        "CONFIG_FUNCTION_TRACER")}
     said = run("schedflow", "record", "--group", "cgroup", "--", "true",
                status=125).stderr
     assert "set CONFIG_CGROUPS" in said, said
@@ -22,7 +24,8 @@ def features_says_what_is_missing():
 def the_rest_works():
     report, _ = record_workload("pipeline", 30, 500, 10000, 0,
                                 options=["--decisions"])
-    assert report["route"] == "file"
+    assert report["route"] == "file" and report["channels"] is None
+    assert "leave out any backlog" in run("schedflow", "report").stdout
     assert report.top_flow("end timer>source>decode>filter>sink")["count"] >= 29
     stack, = record_sleeps("chains", "in_sleep").sleeps("in_sleep")
     assert stack.ends_with(MAIN) and stack.in_kernel("nanosleep"), stack

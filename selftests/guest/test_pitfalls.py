@@ -174,7 +174,8 @@ def a_task_that_raises_a_softirq_wakes_its_thread():
     paths = {" > ".join(flow["path"]) + " " + flow["kind"]: flow["count"]
              for flow in report["flows"]}
     assert sum(count for path, count in paths.items()
-               if "kworker/u* > ksoftirqd/*" in path) >= 0.9 * truth, paths
+               if re.search(r"workqueue:loop\d+ > ksoftirqd/", path)
+               ) >= 0.9 * truth, paths
 
 
 @version_sensitive

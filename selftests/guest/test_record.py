@@ -96,6 +96,9 @@ def killed_recorder():
                               "sleeper", 10**6, 0, 0)
     wait_for(lambda: FILE.exists() and b"sleeper\0" in FILE.read_bytes()
              and "sleeper" in Report(lossless=False).roles, "an interval")
+    # In the middle of a write, it would leave a file that is cut short.
+    recorder.send_signal(signal.SIGSTOP)
+    os.waitpid(recorder.pid, os.WUNTRACED)
     recorder.kill()
     recorder.wait()
 

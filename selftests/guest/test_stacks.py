@@ -196,7 +196,7 @@ def record_stock(*arguments):
 def stock_python():
     # Exec and exit have no user stack, and on PREEMPT_RT wait thrice as often.
     script = ("import json, re, time\n"
-              f"for n in range({9000 if IS_RT else 4000}):\n"
+              f"for n in range({9000 if IS_RT else 5000}):\n"
               "    re.findall(r'\\d+', json.dumps(list(range(n % 300))))\n"
               "    time.sleep(0.0002)\n")
     check_complete(record_stock("--", "python3", "-c", script), "python*")
@@ -214,6 +214,6 @@ def stock_redis():
 
 @test
 def stock_hackbench():
-    report = record_stock("--", "hackbench", "-T", "-g", 1, "-f", 4, "-l",
-                          8000)
+    report = record_stock("--group", "folded", "--", "hackbench", "-T", "-g", 1,
+                          "-f", 4, "-l", 8000)
     check_complete(report, "hackbench")

@@ -161,7 +161,8 @@ def samples_from_an_nmi():
     spinner, pid = start_scenario("forever")
     os.sched_setaffinity(pid, {1})
     # The timer adds one sample a second; all others are the NMIs'.
-    recorder = start_recorder("-p", os.getpid(), "--profile=1", "--stacks=0")
+    recorder = start_recorder("-p", os.getpid(), "--profile=1", "--stacks=0",
+                              "--group", "folded")
     # A walk is not sampled, and one kernel entry keeps only 16 stacks. Under
     # KASAN both last far longer.
     gap_us = 20000 if KERNEL == "debug" else 3000

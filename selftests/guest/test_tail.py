@@ -63,7 +63,8 @@ def stop_above_freezes_the_trace():
 def backlog_only_under_overload():
     one_cpu()
     for period_us, is_overloaded in (2000, True), (6000, False):
-        report, _ = record_workload("planted", 100, 100, period_us, 0, 0, 3000)
+        report, _ = record_workload("planted", 100, 100, period_us, 0, 0, 3000,
+                                    options=["--wakeups-only"])
         flagged = [(row["kind"], row["role"], row["peer"])
                    for row in report["backlogs"]]
         assert (("busy", "decode", "source") in flagged if is_overloaded
@@ -103,7 +104,9 @@ def rules_tell_threads_of_one_name_apart():
     for _ in range(10):
         report, traced = record_hackbench_by_role()
         for waker, wakee in ("sender", "receiver"), ("receiver", "sender"):
-            assert report.wakers(wakee).get(waker, 0) == traced[waker, wakee]
+            # The wakeup of a task that has yet to leave its CPU makes no edge.
+            missing = traced[waker, wakee] - report.wakers(wakee).get(waker, 0)
+            assert 0 <= missing <= report["counters"]["woken_before_sleep"]
         if traced["sender", "receiver"]:
             break
     assert {name: report.roles[name]["traits"]["tasks"] for name in (

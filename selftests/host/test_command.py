@@ -213,7 +213,10 @@ class Figures(CommandTest):
             "edges": [{"waker": "timer", "wakee": "source", "count": 1000,
                        "handbacks": 4, "sleep_ns": 5 * MS,
                        "waking_ns": 1000 * MS, "queue_ns": 18_000 * MS,
-                       "decisions": None, "most_in_other": 0}],
+                       "p50_ns": None, "p99_ns": None, "max_ns": None,
+                       "decisions": None, "histogram": None,
+                       "most_in_other": 0}],
+            "channels": None, "links": [], "missing_links": [],
             "preemptions": None, "wasted": None}
         self.assertEqual({key: report[key] for key in expected}, expected)
         self.assertEqual(report["info"]["exit_status"], "3")
@@ -262,7 +265,7 @@ class Figures(CommandTest):
             "Command: demo (exit status 3)",
             "timer > source > sink (ends there)",
             "1,000 flows median 19.9 ms p99 19.9 ms 95% scheduler delay",
-            "taken 100% of the times that timer woke source",
+            "taken 100% of the times that timer gave work to source",
             "source 100 us 19.0 ms queued behind hog-* (99%), "
             "which ran 8.00 ms at a time",
             "sink 900 us 0 running",
@@ -336,7 +339,8 @@ class Figures(CommandTest):
 
     def test_no_share_is_over_100_percent(self):
         text = self.text(recording(pipeline(1100, 1000)))
-        self.assertIn("1.10 flows for each time that timer woke source", text)
+        self.assertIn("1.10 flows for each time that timer gave work to source",
+                      text)
         self.assertNotIn("taken", text)
 
     def test_events_in_flight_are_not_lost(self):

@@ -15,14 +15,16 @@ from test_command import (
     TAIL_HOP, TIMER, US, CommandTest, frame, header, hist, hop, hop_culprit,
     name, pair, record, role, traits)
 
+CHANNEL = 36
 _serial = itertools.count(1)
 
 
-def run_file(rows, elapsed=1000 * MS, options=(), **info):
+def run_file(rows, elapsed=1000 * MS, options=(), links=None, **info):
     start = next(_serial)
     info = {"scheduler": "EEVDF", "stopped_by": "exit", **info}
     records = [
-        record(BEGIN, "II4QII", 1, 1, 1, start, start + elapsed, 0, 2, 0xbf),
+        record(BEGIN, "II4QII", 1, 1, 1, start, start + elapsed, 0, 2, 0xbf,
+               tail=struct.pack("4I", 8, CHANNEL, *links) if links else b""),
         *(pair(OPTION, key.encode(), value.encode())
           for key, value in {"group": "folded", **dict(options)}.items()),
         *rows]
@@ -304,6 +306,30 @@ class Guards(CompareTest):
                 cause)
         self.both(*(five(info={"options": {"pids": number, "memory": number}})
                     for number in "78"))
+
+    def test_flows_with_and_without_backlogs_are_not_compared(self):
+        self.assert_refused(
+            self.compare(five(), five(info={"options": {"wakeups_only": "0"}})),
+            "wakeups_only is '1' in")
+
+    def test_a_missing_hook_leaves_flows_no_say(self):
+        for missing, verdict in (0, "worse"), (1, "inconclusive"):
+            info = {"links": (2, missing)}
+            result, _ = self.both(five(info=info), five(info=info, work=2 * MS))
+            self.assertEqual(result["verdict"], verdict)
+
+    def test_messages_of_another_size_are_other_work(self):
+        def runs(size, work):
+            return [run_file([*chain(MS + noise * US, work), record(
+                CHANNEL, "4I4Q", SOURCE, SINK, 0, 0, 1000, 0, 1000 * size, MS)],
+                links=(1, 0)) for noise in range(5)]
+
+        result, _ = self.both(runs(100, MS), runs(105, 2 * MS))
+        self.assertEqual(result["verdict"], "worse")
+        result, text = self.both(runs(100, MS), runs(1600, 2 * MS))
+        self.assertNotEqual(result["verdict"], "worse")
+        self.assertIn("hold 100 bytes on the first side and 1600",
+                      " ".join(text.split()))
 
     def test_failed_and_repeated_runs_are_left_out(self):
         good, slow = five(), chain(queue=900 * MS)

@@ -8,11 +8,12 @@ from engine.decisions import Backlog, Decisions, Migration, Throttle, Worst
 from engine.eviction import Eviction
 from engine.flows import FlowRules
 from engine.limits import Memory, Overflow, Races
+from engine.messages import Messages
 from engine.options import Options
 from engine.recorded import Traces
 from engine.states import Culprits, Roles, States
 from engine.tails import Tail
 
 __all__ = ["Backlog", "Culprits", "Decisions", "Eviction", "FlowRules",
-           "Memory", "Migration", "Options", "Overflow", "Races", "Roles",
-           "States", "Tail", "Throttle", "Traces", "Worst"]
+           "Memory", "Messages", "Migration", "Options", "Overflow", "Races",
+           "Roles", "States", "Tail", "Throttle", "Traces", "Worst"]

@@ -148,7 +148,8 @@ class Sweeps(Recorded):
             [crowd.flows - flows, crowd.now - since])
         for flow in report["flows"]:
             self.assertEqual(flow["histogram"]["count"], flow["count"])
-            self.assertEqual(sum(flow["by_state"].values()), flow["total_ns"])
+            self.assertEqual(sum(filter(None, flow["by_state"].values())),
+                             flow["total_ns"])
         for table, key, each in (
                 ("roles", "switches", 1), ("edges", "count", 1),
                 ("roles", "queue_ns", 10), ("culprits", "ns", 10)):
@@ -281,7 +282,7 @@ class Growth(Recorded):
         self.assertIsNone(report["edges"][0]["added"])
         self.assertIsNone(report["roles"][0]["ninth_ns"])
         self.assertIsNone(report["worst"][0]["hops"][1]["by_state"]["ninth"])
-        self.assertIn("Unavailable in this recording: added.",
+        self.assertIn("Unavailable in this recording: added, p99, max.",
                       self.output("report", "everything.sf"))
 
     def test_the_table_is_in_every_view(self):

@@ -58,7 +58,7 @@ def sums_in(value, key=()):
         for label, part in value.items():
             if label not in ("tail", "traits", "backlogs", "metrics", *names) \
                     and not label.startswith(
-                        ("p50", "p9", "still_", "mean_", "lost_to")):
+                        ("p50", "p9", "still_", "mean_", "max_", "lost_to")):
                 found += sums_in(part, (*key, label))
     elif key[-1] == "buckets":
         found.update({(*key, low): count for low, _, count in value})

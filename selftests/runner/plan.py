@@ -14,6 +14,7 @@ KINDS = {
     # The newer perf from the backports is built without CTF.
     "tools": (["--with", "babeltrace2,bpftrace,linux-perf/trixie,tmux,"
                "trace-cmd"], ["7.3"]),
+    "servers": (["--icount=3", "--with", "nginx,postgresql-15,wrk"], ["6.12"]),
     "sockets": (TOPOLOGY, ["6.1", "6.12"]),
     "nodes": ([*TOPOLOGY, "--nodes", "2"], ["arm64", "7.3"]),
     "pmu": (["--cpus", "1", "--icount=1", "--cpu-model", "neoverse-n1",
@@ -42,7 +43,8 @@ COUNTED_ON_DEBUG = tuple("""
     blocked_in_libc deep_recursion wild_and_looping 32_bits
     own_table_with overlayfs bad_tables bad_registrations full_cache
     another_plugin stop_and_unload throttle.unavailable stop_above
-    a_silent_fuse rules_tell
+    a_silent_fuse rules_tell messages.with_cat
+    messages.data_from starts.
     counters.faults counters.hotplug counters.refusals""".split())
 # Guests that never run all the tests of their kind, unless asked by name.
 ONLY_SOME = {

@@ -283,3 +283,46 @@ void run_queries(void)
 	run_threads(threads, ARRAY_SIZE(threads));
 	print_mean(args[0]);
 }
+
+static struct channel jobs, lines;
+
+static void *dispatch(void *unused)
+{
+	for (long i = 0; i < args[0]; i++) {
+		sleep_until(now() + MS);
+		channel_send(&jobs, 1);
+	}
+	return unused;
+}
+
+static void *handle(void *unused)
+{
+	while (channel_receive(&jobs)) {
+		spin(100 * US);
+		channel_send(&lines, 1);
+	}
+	return unused;
+}
+
+static void *log_it(void *unused)
+{
+	while (channel_receive(&lines))
+		spin(20 * US);
+	return unused;
+}
+
+/* A dispatcher, its workers and a logger, none of which has a name of its own. */
+void run_unnamed(void)
+{
+	void *(*const bodies[])(void *) = { log_it, handle, handle, handle,
+					    dispatch };
+	pthread_t last;
+
+	channel_open(&jobs);
+	channel_open(&lines);
+	for (int i = 0; i < ARRAY_SIZE(bodies); i++)
+		if (pthread_create(&last, NULL, bodies[i], NULL))
+			errx(1, "cannot start a thread");
+	pthread_join(last, NULL);
+	sleep_until(now() + MS);
+}

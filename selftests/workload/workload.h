@@ -68,6 +68,7 @@ void run_pinned(void);
 void run_ring(void);
 void run_fanout(void);
 void run_queries(void);
+void run_unnamed(void);
 
 void run_preempt(void);
 void run_behind(void);
@@ -100,6 +101,9 @@ void run_jobs(void);
 void run_christen(void);
 void run_exec(void);
 void run_uring(void);
+
+void run_queues(void);
+void run_serve(void);
 
 void run_crowd(void);
 void run_names(void);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -127,6 +128,7 @@ static void group_rows(struct listing *listing, __u32 keys)
 			row.record = memcpy(listing->records + count * size,
 					    row.record, size);
 			row.decisions = NULL;
+			row.hist = NULL;
 			rows[count] = row;
 			*group = &rows[count++];
 			continue;
@@ -158,10 +160,16 @@ static int compare_rows(const void *left, const void *right, void *context)
 	return 0;
 }
 
+static bool is_own_spread(const struct sf_column *column)
+{
+	return column->kind == SF_COLUMN_HIST && column->hist == SF_HIST_ROW;
+}
+
 static bool is_usual(const struct sf_column *column, __u32 place)
 {
 	return !(column->hidden & place) &&
-	       (place != SF_IN_JSON || column->kind < SF_COLUMN_MEAN);
+	       (place != SF_IN_JSON || column->kind < SF_COLUMN_MEAN ||
+		is_own_spread(column));
 }
 
 int listing_make(struct listing *listing, const struct snapshot *snapshot,
@@ -224,6 +232,9 @@ bool listing_knows(const struct listing *listing,
 {
 	__u32 type = listing->table->record_type;
 
+	/* The two came in one release. */
+	if (is_own_spread(column))
+		return listing->snapshot->begin->last_type >= SF_RECORD_CHANNEL;
 	return (!column->sum ||
 		snapshot_knows(listing->snapshot, type, column->sum)) &&
 	       (!column->per ||
@@ -232,7 +243,7 @@ bool listing_knows(const struct listing *listing,
 
 static bool has_percentile(const struct sf_hist_record *hist, __u32 percent)
 {
-	return hist->count >= (percent >= 99 ? SF_TAIL_PART : 1);
+	return hist->count >= (percent == 99 ? SF_TAIL_PART : 1);
 }
 
 struct figure format_percentile(const struct sf_hist_record *hist,
@@ -263,8 +274,13 @@ struct value listing_value(const struct listing *listing,
 	} else if (column->kind == SF_COLUMN_SHARE) {
 		value.whole = row->role ? role_waited_ns(row->role) : 0;
 		per = !!value.whole;
+	} else if (column->kind == SF_COLUMN_DEPTH) {
+		value.whole = snapshot_elapsed_ns(listing->snapshot);
+		per = !!value.whole;
 	} else if (column->kind == SF_COLUMN_HIST) {
-		hist = row->role ? row->role->hists[column->hist] : NULL;
+		hist = is_own_spread(column) ? row->hist :
+		       row->role	     ? row->role->hists[column->hist] :
+					       NULL;
 		per = hist && has_percentile(hist, column->percent);
 		if (per && column->percent)
 			value.amount =
@@ -277,6 +293,9 @@ struct value listing_value(const struct listing *listing,
 	value.amount /= per ?: 1;
 	if (!value.is_known)
 		value.figure = (struct figure){ "-" };
+	else if (column->kind == SF_COLUMN_DEPTH)
+		snprintf(value.figure.text, sizeof(value.figure.text), "%.1f",
+			 value_rank(&value));
 	else if (value.whole)
 		value.figure = format_share(value.amount, value.whole);
 	else if (column->kind <= SF_COLUMN_COUNT)
@@ -297,6 +316,8 @@ char *role_state_fields(const struct snapshot *snapshot)
 	for (int i = 0; i < SF_NR_STATES; i++) {
 		int state = (SF_WAKING + i) % SF_NR_STATES;
 
+		if (SF_FLOW_STATES >> state & 1)
+			continue;
 		if (state != SF_PROBE || probe_ns ||
 		    !snapshot_measures(snapshot, state))
 			buffer_printf(&states, ",%s", state_names[state]);

@@ -20,6 +20,23 @@ static const struct {
 	[SF_YIELD] = { "yielding", "to" },
 	[SF_THROTTLE] = { "throttled" },
 	[SF_PROBE] = { "in schedflow's probe" },
+	[SF_BACKLOG] = { "in backlog", "behind" },
+	[SF_DEVICE] = { "waiting", "for" },
+	[SF_BLOCKED] = { "blocked", "on" },
+};
+
+/* Likewise, for what lay behind the last three. */
+static const struct {
+	const char *alone;
+	const char *by; /* NULL if the culprit is the receiver itself */
+} cause_phrases[SF_NR_CAUSES] = {
+	[SF_CAUSE_WORK] = { "in backlog, while it did earlier work" },
+	[SF_CAUSE_DELAY] = { "in backlog, while it waited for a CPU",
+			     "behind" },
+	[SF_CAUSE_SLEEP] = { "in backlog, while it slept", "until woken by" },
+	[SF_CAUSE_UNKNOWN] = { "in backlog, before it was known as the reader" },
+	[SF_CAUSE_DEVICE] = { "waiting on a device", "named" },
+	[SF_CAUSE_BLOCKED] = { "blocked", "until woken by" },
 };
 
 /* The culprits that are no task. */
@@ -91,6 +108,42 @@ void phrase_culprit(struct buffer *text, enum sf_state state, __u32 id,
 	phrase_name(text, name);
 }
 
+void phrase_cause(struct buffer *text, enum sf_cause cause, __u32 id,
+		  const char *name)
+{
+	buffer_printf(text, "%s", cause_phrases[cause].alone);
+	if (!cause_phrases[cause].by || !name)
+		return;
+	if (id < SF_NR_FIXED_ROLES && circumstances[id]) {
+		buffer_printf(text, " %s", circumstances[id]);
+		return;
+	}
+	buffer_printf(text, " %s ", cause_phrases[cause].by);
+	phrase_name(text, name);
+}
+
+struct lines phrase_causes(const struct flow *flow, enum flow_part part)
+{
+	struct lines lines = {};
+
+	for (size_t i = 0; i < flow->nr_causes; i++) {
+		const struct hop_cause *one = &flow->causes[i];
+		struct buffer text = {};
+
+		if (one->ns[part] <= flow->total_ns[part] / 20)
+			continue;
+		phrase_name(&text, flow->hops[one->hop].role->name);
+		buffer_printf(
+			&text, ": %s ",
+			format_mean(one->ns[part], flow->count[part]).text);
+		phrase_cause(&text, one->cause, one->culprit->id,
+			     one->culprit->name);
+		lines_add(&lines, "%s", text.data);
+		buffer_free(&text);
+	}
+	return lines;
+}
+
 void phrase_path(struct buffer *text, const struct flow *flow)
 {
 	for (size_t i = 0; i < flow->nr_hops; i++)
@@ -112,7 +165,7 @@ void phrase_first_wakeup(struct buffer *text, const struct flow *flow)
 		buffer_printf(text, "taken %s of the times that ",
 			      format_share(count, wakeups).text);
 	phrase_name(text, flow->hops[0].role->name);
-	buffer_printf(text, " woke ");
+	buffer_printf(text, " gave work to ");
 	phrase_name(text, flow->hops[1].role->name);
 }
 
@@ -130,6 +183,33 @@ static void describe_culprit(struct buffer *text, enum sf_state state,
 			      format_mean(runs->sum_ns, runs->count).text);
 }
 
+/* Returns false if the recording does not say what lay behind @state. */
+static bool describe_causes(struct buffer *text, const struct flow *flow,
+			    size_t hop, enum sf_state state,
+			    enum flow_part part)
+{
+	struct blame most = {};
+	int leading = 0;
+
+	for (int cause = 0; cause < SF_NR_CAUSES; cause++) {
+		struct blame blame = flow_cause(flow, hop, cause, part);
+
+		if (sf_state_of_cause(cause) == state &&
+		    blame.total_ns > most.total_ns) {
+			most = blame;
+			leading = cause;
+		}
+	}
+	if (!most.leader)
+		return false;
+	phrase_cause(text, leading, most.leader->id, most.leader->name);
+	buffer_printf(text, " (%s)",
+		      format_share(most.leader_ns,
+				   flow->hops[hop].state_ns[part][state])
+			      .text);
+	return true;
+}
+
 void phrase_hop(struct buffer *text, const struct flow *flow, size_t hop,
 		enum flow_part part)
 {
@@ -140,6 +220,8 @@ void phrase_hop(struct buffer *text, const struct flow *flow, size_t hop,
 	for (int state = 1; state < SF_NR_STATES; state++)
 		if (state_ns[state] > state_ns[leading])
 			leading = state;
+	if (describe_causes(text, flow, hop, leading, part))
+		return;
 	buffer_printf(text, "%s",
 		      state_ns[leading] ? phrases[leading].alone : "-");
 	blame = flow_blame(flow, hop, wait_of_state(leading), part);
@@ -194,7 +276,7 @@ void phrase_sample(struct buffer *text, const struct sample *sample)
 		format_share(hops[at].state_ns[leading], stats->total_ns).text);
 	phrase_state(text, leading);
 	culprit = sample->culprits[at];
-	if (culprit && wait_of_state(leading) != SF_NR_WAITS) {
+	if (culprit && phrases[leading].by) {
 		phrase_culprit(text, leading, culprit->id, culprit->name);
 		buffer_printf(text, " (%s)",
 			      format_time(hops[at].culprit_ns).text);

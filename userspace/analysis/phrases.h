@@ -15,6 +15,13 @@ void phrase_state(struct buffer *text, enum sf_state state);
 void phrase_culprit(struct buffer *text, enum sf_state state, __u32 id,
 		    const char *name);
 
+/* Both at once, for a backlog or a pause. @name may be NULL. */
+void phrase_cause(struct buffer *text, enum sf_cause cause, __u32 id,
+		  const char *name);
+
+/* A line for each of those that has a twentieth of the flow's time. */
+struct lines phrase_causes(const struct flow *flow, enum flow_part part);
+
 /* Appends the role at @place of a path, so that no name passes for two. */
 void phrase_step(struct buffer *text, size_t place, const char *name);
 void phrase_brief_step(struct buffer *text, size_t place, const char *name);

@@ -33,7 +33,7 @@ static const struct command *const commands[] = {
 static void print_help(FILE *out)
 {
 	fputs("usage: schedflow COMMAND [OPTION...]\n\n"
-	      "Shows which chains of wakeups the scheduler delayed, and behind whom.\n\n",
+	      "Shows which work the scheduler delayed, and behind whom.\n\n",
 	      out);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		fprintf(out, "  %-8s %s\n", commands[i]->name,

@@ -24,7 +24,8 @@ static bool is(const char *text, const char *word)
 
 static enum sf_state parse_state(const char *word)
 {
-	if (is(word, "asleep") || is(word, "dead"))
+	if (is(word, "asleep") || is(word, "dead") || is(word, "locked") ||
+	    is(word, "io"))
 		return SF_SLEEP;
 	if (is(word, "runnable"))
 		return SF_PREEMPT;
@@ -44,7 +45,7 @@ static const void *key_of(const struct scene *scene, u32 tid)
 static void set_name(const struct scene *scene, struct sf_task *task,
 		     const char *name)
 {
-	bool fold = scene->tracer->options.group == SF_GROUP_FOLDED;
+	bool fold = scene->tracer->options.group <= SF_GROUP_FOLDED;
 
 	if (task->serial && task->role != SF_ROLE_IDLE)
 		sf_set_role(task, sf_task_role(scene->cpu, name, fold, false));
@@ -152,6 +153,9 @@ static void on_waking(const struct scene *scene)
 	if (origin)
 		sf_waking_afresh(scene->cpu, (union sf_party){ .role = origin },
 				 wakee, scene->event->now);
+	else if (running(scene)->links.call || wakee->links.pause)
+		sf_waking_quietly(scene->cpu, running(scene), wakee,
+				  scene->event->now);
 	else
 		sf_waking(scene->cpu, running(scene), wakee, scene->event->now);
 }
@@ -249,6 +253,12 @@ static void on_switch(const struct scene *scene)
 
 	set_name(scene, prev, event->args[0]);
 	set_name(scene, next, event->args[3]);
+	if (is(event->args[1], "locked"))
+		sf_pause(prev, SF_FOR_LOCK, 0, event->now);
+	else if (is(event->args[1], "io"))
+		sf_pause(prev, SF_FOR_DEVICE, 0, event->now);
+	else if (state == SF_SLEEP)
+		sf_await_work(prev);
 	sf_throttle_settle(scene->cpu, next, &limits, false, event->now);
 	sf_limits_refute(&limits, event->now);
 	if (scene->tracer->engine.config.decisions)
@@ -309,6 +319,56 @@ static void on_softirq_entry(const struct scene *scene)
 	sf_softirq_enter(scene->cpu, vector_of(scene), running(scene));
 }
 
+/* Connection N has the ends 2N, which is the client's, and 2N + 1. */
+static struct sf_transfer transfer_at(const struct scene *scene, u32 end)
+{
+	return (struct sf_transfer){
+		.cpu = scene->cpu,
+		.task = running(scene),
+		.call = 1,
+		.kind = SF_TCP,
+		.port = sf_channel_key(end << 3, SF_KEY_OF_STREAM),
+		.route = sf_channel_key(end << 3, SF_KEY_OF_STREAM),
+		.side = end % 2 ? SF_SERVER : SF_CLIENT,
+	};
+}
+
+static void on_send(const struct scene *scene)
+{
+	u32 end = atoi(scene->event->args[0]);
+	struct sf_transfer send = transfer_at(scene, end);
+
+	send.route = transfer_at(scene, end ^ 1).route;
+	sf_stream_send(&send, atoi(scene->event->args[1]), true);
+}
+
+static void on_receive(const struct scene *scene)
+{
+	const char *const *args = scene->event->args;
+	struct sf_transfer receive = transfer_at(scene, atoi(args[0]));
+
+	sf_stream_receive(&receive, atoi(args[1]), atoi(args[2]),
+			  atoi(args[3]));
+}
+
+static void on_pipe(const struct scene *scene)
+{
+	struct sf_transfer transfer = { scene->cpu, running(scene), 1,
+					.kind = SF_PIPE };
+	int before = atoi(scene->event->args[1]),
+	    after = atoi(scene->event->args[2]);
+	struct sf_channel *pipe;
+
+	transfer.route = sf_channel_key(atoi(scene->event->args[0]) << 3,
+					SF_KEY_OF_PIPE);
+	pipe = sf_lock(&transfer, transfer.route, true);
+	pipe->queued = before;
+	if (after > before)
+		sf_pipe_filled(&transfer, pipe, after);
+	else
+		sf_pipe_drained(&transfer, pipe, after);
+}
+
 static const struct handler {
 	const char *kind;
 	u32 nr_args;
@@ -326,6 +386,9 @@ static const struct handler {
 	{ "member", 3, on_member },
 	{ "throttle", 1, on_throttle },
 	{ "release", 1, on_release },
+	{ "send", 2, on_send },
+	{ "receive", 4, on_receive },
+	{ "pipe", 3, on_pipe },
 	{},
 };
 
@@ -339,6 +402,7 @@ void play_event(struct tracer *tracer, const struct event *event)
 	    event->cpu >= tracer->engine.nr_cpus)
 		errx(1, "bad %s event at %llu", event->kind,
 		     event->now - EPOCH);
+	event_time = event->now;
 	handler->play(&(struct scene){ tracer, event,
 				       tracer->engine.cpus[event->cpu] });
 }

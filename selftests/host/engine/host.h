@@ -6,6 +6,7 @@
 #include <err.h>
 
 #include "events/events.h"
+#include "link/message.h"
 #include "link/wakeup.h"
 #include "options.h"
 #include "snapshot/snapshot.h"

@@ -11,7 +11,8 @@ MOST_PIDS = ",".join(["2147483647"] * 32)
 # What is written, and what is then shown.
 GOOD = {
     "group": {name: name for name in
-              ("name", "process", "thread", "cgroup", "folded")},
+              ("name", "process", "thread", "cgroup", "folded",
+               "function")},
     "pids": {"": "", "7": "7", " 1, 2 3\n": "1,2,3", MOST_PIDS: MOST_PIDS},
     "cgroup": {"/a b/c=d": "/a b/c=d", "c" * 511: "c" * 511},
     "from": {"": "", "worker-*\n": "worker-*", "r" * 63: "r" * 63},

@@ -6,6 +6,7 @@ bool schedflow_flow_enabled, schedflow_wait_enabled;
 
 static const char *const hist_names[] = { SF_HISTS(SF_AS_NAME) };
 static const char *const kind_names[] = { SF_FLOW_KINDS(SF_AS_NAME) };
+static const char *const cause_names[] = { SF_CAUSES(SF_AS_NAME) };
 static const char *const wait_names[] = { SF_WAITS(SF_AS_NAME) };
 
 static void begin_line(const char *type)
@@ -106,6 +107,7 @@ static void print_record(const struct sf_record *record)
 		struct sf_name_record name;
 		struct sf_role_record role;
 		struct sf_edge_record edge;
+		struct sf_channel_record channel;
 		struct sf_culprit_record culprit;
 		struct sf_flow_record flow;
 		struct sf_hop_record hop;
@@ -170,6 +172,17 @@ static void print_record(const struct sf_record *record)
 		print_text(wait_names[r->hop_culprit.wait]);
 		PRINT(r->hop_culprit.hop, r->hop_culprit.culprit,
 		      r->hop_culprit.ns, r->hop_culprit.tail_ns);
+		break;
+	case SF_RECORD_HOP_CAUSE:
+		begin_line("hop_cause");
+		print_text(cause_names[r->hop_culprit.wait]);
+		PRINT(r->hop_culprit.hop, r->hop_culprit.culprit,
+		      r->hop_culprit.ns);
+		break;
+	case SF_RECORD_CHANNEL:
+		begin_line("channel");
+		PRINT(r->channel.sender, r->channel.receiver, r->channel.count,
+		      r->channel.batched, r->channel.bytes, r->channel.wait_ns);
 		break;
 	case SF_RECORD_HOP:
 	case SF_RECORD_TAIL_HOP:

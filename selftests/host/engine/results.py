@@ -7,12 +7,14 @@ import subprocess
 from collections import namedtuple
 from types import SimpleNamespace
 
-STATES = "run sleep waking queue preempt yield throttle probe".split()
+STATES = ("run sleep waking queue preempt yield throttle probe backlog device "
+          "blocked").split()
 WAITS = "wakeup preempt yield".split()
 ROLE_FIELDS = ("still_waiting still_waiting_ns switches preemptions yields "
                "migrations").split()
 
 Edge = namedtuple("Edge", "count handbacks sleep waking queue")
+Channel = namedtuple("Channel", "count batched bytes wait")
 Sample = namedtuple("Sample", "end total p50 hops")
 SampleHop = namedtuple("SampleHop", "role tid cpu culprit culprit_ns states")
 Hist = namedtuple("Hist", "count sum p50 p90 p99 p100")
@@ -49,6 +51,7 @@ class Snapshot:
         self.names, self.roles, self.edges, self.flows = {}, {}, {}, {}
         self.culprits, self.counters, self.losses = {}, {}, {}
         self.waits, self.preemptions, self.outcomes = {}, {}, {}
+        self.channels, self.spreads = {}, {}
         self.backlogs, self.worst, self.trigger = [], [], None
         self.nr_records, self._most_in_other = 0, 0
         for kind, *fields in lines:
@@ -87,6 +90,16 @@ class Snapshot:
     def _edge(self, waker, wakee, *fields):
         add_once(self.edges, f"{self.names[waker]}>{self.names[wakee]}",
                  Edge(*fields))
+        self._spread_of("edge", waker, wakee)
+
+    def _channel(self, sender, receiver, *fields):
+        add_once(self.channels, f"{self.names[sender]}>{self.names[receiver]}",
+                 Channel(*fields))
+        self._spread_of("channel", sender, receiver)
+
+    def _spread_of(self, kind, *roles):
+        self._owner = SimpleNamespace(hists={})
+        self.spreads[kind, ">".join(map(self.names.get, roles))] = self._owner
 
     def _culprit(self, victim, culprit, *waits):
         add_once(self.culprits.setdefault(self.names[victim], {}),
@@ -97,7 +110,8 @@ class Snapshot:
             kind=kind, nr_hops=nr_hops, count=count, total=total, roles=[],
             hops=[], hists={}, first_edge_count=first_edge_count,
             tail=None, tail_hops=[], culprits={}, tail_culprits={},
-            migrated=None, waits={}, most_in_other=self._most_in_other)
+            causes={}, migrated=None, waits={},
+            most_in_other=self._most_in_other)
 
     def _tail(self, count, total):
         self._owner.tail = count, total
@@ -110,6 +124,9 @@ class Snapshot:
         add_once(self._owner.culprits, key, ns)
         if tail_ns:
             self._owner.tail_culprits[key] = tail_ns
+
+    def _hop_cause(self, cause, hop, culprit, ns):
+        add_once(self._owner.causes, (hop, cause, self.names[culprit]), ns)
 
     def _hop(self, role, *states):
         flow = self._owner
@@ -179,6 +196,9 @@ class Snapshot:
                 assert sum(ns for key, ns in flow.culprits.items()
                            if key[0] == place) == sum(
                     hop.get(state, 0) for state in STATES[2:6]), path
+                assert sum(ns for key, ns in flow.causes.items()
+                           if key[0] == place) == sum(
+                    hop.get(state, 0) for state in STATES[8:]), path
         assert set(self.culprits) <= set(self.roles), "a victim has no row"
         for name, role in self.roles.items():
             charged = sum(sum(waits.values())

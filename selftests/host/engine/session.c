@@ -2,6 +2,8 @@
 /* Starts, reads and frees an engine, in the order that the module does. */
 #include "host.h"
 
+__thread u64 event_time;
+
 bool invite_races;
 long sweep_lag;
 const char *snapshots_path;

@@ -166,7 +166,7 @@ class States(unittest.TestCase):
                 now += ns
                 m.switch(now, task, "runnable")
                 m.switch(now, IDLE)
-        result = m.stop(now, "group=name")
+        result = m.stop(now, "group=name", "memory=8M")
         for task, values in samples.items():
             values.sort()
             for hist in (result.roles[task].hists["wakeup_latency"],

@@ -55,35 +55,35 @@ class Tail(unittest.TestCase):
     def test_a_hop_with_too_many_culprits_does_not_call_the_rest_short(self):
         m = Machine(IDLE)
         m.tick(0, "a")
-        for number in range(56):
+        for number in range(72):
             m.switch(1000 + 3000 * number, f"hog{number}", "runnable")
             m.switch(3000 + 3000 * number, "a", "runnable")
-        m.switch(200_000, IDLE)
-        result = m.stop(200_000, "culprit_min=1us", "group=name", "memory=32M")
+        m.switch(250_000, IDLE)
+        result = m.stop(250_000, "culprit_min=1us", "group=name", "memory=32M",
+                        "max_tasks=128")
         culprits = result.flows["end timer>a"].culprits
-        self.assertEqual(culprits[1, "preempt", "hog47"], 2000)
+        self.assertEqual(culprits[1, "preempt", "hog63"], 2000)
         self.assertEqual(culprits[1, "preempt", "(other)"], 8 * 2000)
         self.assertEqual(result.losses, {"crowded_flows": 1})
 
     def test_brief_culprits_make_room_for_a_long_one(self):
         m = Machine(IDLE)
         m.tick(0, "a")
-        m.switch(1000, "brief0", "runnable")
-        for number in range(1, 30):
-            m.switch(1000 + 100 * number, f"brief{number}")
-        m.switch(4000, "a")
-        m.switch(5000, "brief30", "runnable")
-        for number in range(1, 30):
-            m.switch(5000 + 100 * number, f"brief{30 + number}")
-        m.switch(8000, "a")
-        m.switch(9000, "hog", "runnable")
-        m.switch(99_000, "a")
+        for turn in range(3):
+            now = 1000 + 3000 * turn
+            m.switch(now, f"brief{25 * turn}", "runnable")
+            for number in range(1, 25):
+                m.switch(now + 100 * number, f"brief{25 * turn + number}")
+            m.switch(now + 2500, "a")
+        m.switch(9900, "hog", "runnable")
+        m.switch(99_900, "a")
         m.switch(100_000, IDLE)
-        result = m.stop(100_000, "culprit_min=1us", "group=name", "memory=32M")
+        result = m.stop(100_000, "culprit_min=1us", "group=name", "memory=32M",
+                        "max_tasks=128")
         culprits = result.flows["end timer>a"].culprits
         self.assertEqual((culprits[1, "preempt", "hog"],
                           culprits[1, "preempt", "(short waits)"],
-                          result.losses), (90_000, 13 * 100, {}))
+                          result.losses), (90_000, 12 * 100, {}))
 
     def test_culprits_turn_with_a_loop(self):
         m, now = Machine("z"), 0

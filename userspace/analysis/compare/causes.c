@@ -47,11 +47,61 @@ struct ranked_causes causes_of(const struct row *row, enum measure measure)
 	return causes;
 }
 
-const char *state_owner(enum sf_state state)
+#define NOTABLE_PART 0.1
+
+static bool has_cause(const struct cause_key *key)
 {
-	if (state == SF_PROBE)
+	return SF_FLOW_STATES >> key->state & 1;
+}
+
+const char *cause_name(const struct cause_key *key)
+{
+	return has_cause(key) ? cause_names[key->cause] : NULL;
+}
+
+/* The means of a hop's time in @state, and for @why, over all its culprits. */
+static struct series hop_series(const struct cause_key *key,
+				enum sf_state state, enum sf_cause why)
+{
+	struct series sum = {};
+
+	for (const struct cause *one = key->row->causes; one; one = one->next)
+		for (int side = 0; side < NR_SIDES; side++)
+			if (one->key.hop == key->hop &&
+			    one->key.state == state && one->key.cause == why)
+				sum.sides[side].mean +=
+					one->parts[OF_MEAN].sides[side].mean;
+	return sum;
+}
+
+/*
+ * A receiver that is kept from its CPU falls behind, so more work lies ahead of each
+ * message, although none of it takes longer.
+ */
+static bool is_effect_of_delay(const struct cause_key *key)
+{
+	struct series run, delay, work;
+
+	if (!has_cause(key) || key->cause != SF_CAUSE_WORK)
+		return false;
+	run = hop_series(key, SF_RUN, 0);
+	delay = hop_series(key, SF_BACKLOG, SF_CAUSE_DELAY);
+	work = hop_series(key, SF_BACKLOG, SF_CAUSE_WORK);
+	return copysign(1, series_delta(&work)) * series_delta(&run) <=
+		       NOTABLE_PART * run.sides[BEFORE].mean &&
+	       series_delta(&delay) / series_delta(&work) > NOTABLE_PART;
+}
+
+const char *cause_owner(const struct cause_key *key)
+{
+	if (key->state == SF_PROBE)
 		return "tracing";
-	return state == SF_RUN || state == SF_SLEEP || state == SF_YIELD ?
+	if (has_cause(key))
+		return key->cause == SF_CAUSE_DELAY || is_effect_of_delay(key) ?
+			       "scheduler" :
+			       "program";
+	return key->state == SF_RUN || key->state == SF_SLEEP ||
+			       key->state == SF_YIELD ?
 		       "program" :
 		       "scheduler";
 }
@@ -130,13 +180,23 @@ void describe_cause(struct buffer *text, const struct comparison *comparison,
 {
 	const struct row *culprit = key->culprit;
 
-	phrase_state(text, key->state);
-	if (key->state == SF_RUN)
+	if (has_cause(key))
+		phrase_cause(text, key->cause, culprit ? culprit->id : 0,
+			     culprit ? culprit->name : NULL);
+	else
+		phrase_state(text, key->state);
+	if (is_effect_of_delay(key))
+		buffer_printf(
+			text,
+			": that takes as long as before, but piles up with its waits for a CPU");
+	else if (key->state == SF_RUN ||
+		 (has_cause(key) && key->cause == SF_CAUSE_WORK))
 		buffer_printf(text,
 			      ": the program's own time, not the scheduler's");
-	if (!culprit)
+	if (!culprit || (has_cause(key) && key->cause != SF_CAUSE_DELAY))
 		return;
-	phrase_culprit(text, key->state, culprit->id, culprit->name);
+	if (!has_cause(key))
+		phrase_culprit(text, key->state, culprit->id, culprit->name);
 	describe_culprit(text, comparison, culprit, factors);
 	describe_traits(text, comparison, key->role, "", factors);
 	if (culprit != key->role)

@@ -26,7 +26,10 @@ static inline bool has_causes(enum measure measure)
 struct ranked_causes causes_of(const struct row *row, enum measure measure);
 
 /* Whose time that is: "scheduler", "program" or "tracing". */
-const char *state_owner(enum sf_state state);
+const char *cause_owner(const struct cause_key *key);
+
+/* What lay behind a backlog or a pause; NULL for any other state. */
+const char *cause_name(const struct cause_key *key);
 
 /*
  * Appends what the time went to, and what the recordings show to have changed

@@ -26,12 +26,13 @@ static void add_p99(const struct collector *collector, struct row *row,
 }
 
 static void add_cause(struct collector *collector, const struct split *split,
-		      enum sf_state state, const struct role *culprit,
-		      double ns)
+		      enum sf_state state, enum sf_cause why,
+		      const struct role *culprit, double ns)
 {
 	struct cause_key key = { .row = split->row,
 				 .hop = split->hop,
-				 .state = state };
+				 .state = state,
+				 .cause = why };
 	struct cause *cause;
 
 	/* Only a flow's time includes more than scheduler delay. */
@@ -59,9 +60,11 @@ static void add_blameless(struct collector *collector,
 	for (int state = 0; state < SF_NR_STATES; state++) {
 		enum sf_wait wait = wait_of_state(state);
 
+		if (SF_FLOW_STATES >> state & 1)
+			continue;
 		if (wait == SF_NR_WAITS || (int)blamed_state[wait] != state ||
 		    !split->charged_ns[wait])
-			add_cause(collector, split, state, NULL,
+			add_cause(collector, split, state, 0, NULL,
 				  (double)split->state_ns[state]);
 	}
 }
@@ -72,7 +75,7 @@ static void add_blamed(struct collector *collector, const struct split *split,
 	enum sf_state state = blamed_state[wait];
 
 	if (ns && split->charged_ns[wait])
-		add_cause(collector, split, state, culprit,
+		add_cause(collector, split, state, 0, culprit,
 			  (double)split->state_ns[state] * (double)ns /
 				  (double)split->charged_ns[wait]);
 }
@@ -82,7 +85,7 @@ static void add_flow_causes(struct collector *collector, struct row *row,
 {
 	struct split splits[SF_MAX_PATH] = {};
 
-	for (size_t i = 0; i < flow->nr_hops; i++)
+	for (size_t i = 0; i < SF_MAX_PATH; i++)
 		splits[i] = (struct split){
 			.row = row,
 			.role = flow->hops[i].role,
@@ -105,6 +108,15 @@ static void add_flow_causes(struct collector *collector, struct row *row,
 		add_blamed(collector, &splits[culprit->hop], culprit->wait,
 			   culprit->holder, culprit->ns[part]);
 	}
+	for (size_t i = 0; i < flow->nr_causes; i++) {
+		const struct hop_cause *one = &flow->causes[i];
+		bool is_own = one->cause == SF_CAUSE_WORK ||
+			      one->cause == SF_CAUSE_UNKNOWN;
+
+		add_cause(collector, &splits[one->hop],
+			  sf_state_of_cause(one->cause), one->cause,
+			  is_own ? NULL : one->culprit, (double)one->ns[part]);
+	}
 }
 
 static bool has_backlog(const struct snapshot *snapshot,
@@ -113,7 +125,27 @@ static bool has_backlog(const struct snapshot *snapshot,
 	for (size_t i = 0; i < snapshot->nr_backlogs; i++)
 		if (flow_has_backlog(flow, &snapshot->backlogs[i]))
 			return true;
-	return false;
+	return snapshot->begin->missing_links;
+}
+
+static double bytes_along(const struct snapshot *snapshot,
+			  const struct flow *flow)
+{
+	size_t nr_links = flow->nr_hops - (flow->stats->kind != SF_FLOW_LOOP);
+	double bytes = 0;
+
+	for_each_entry(entry, snapshot, SF_TABLE_CHANNELS) {
+		const struct sf_channel_record *channel = entry->channel;
+
+		for (size_t i = 0; i < nr_links && channel->count; i++)
+			if (channel->sender == flow->hops[i].role->id &&
+			    channel->receiver ==
+				    flow->hops[i + 1 < flow->nr_hops ? i + 1 : 0]
+					    .role->id)
+				bytes += (double)channel->bytes /
+					 (double)channel->count;
+	}
+	return bytes;
 }
 
 static void add_flow(struct collector *collector, const struct flow *flow)
@@ -135,6 +167,7 @@ static void add_flow(struct collector *collector, const struct flow *flow)
 	add_total(collector, row, M_WEIGHT, stats->total_ns);
 	add_ratio(collector, row, M_EDGE_SHARE, stats->count,
 		  stats->first_edge_count);
+	add(collector, row, M_BYTES, bytes_along(collector->snapshot, flow));
 	add_mean(collector, row, M_MEAN, stats->total_ns, stats->count);
 	add_p99(collector, row, M_P99, flow->hist);
 	add_mean(collector, row, M_MIGRATED, flow->migrated->count,

@@ -15,6 +15,7 @@
 #define VERDICT_PART 0.8
 #define LEAST_CHANGE 0.01
 #define MOST_SHARE_MOVE 0.1
+#define MOST_SIZE_MOVE 0.2
 
 /* A count that happens to repeat in a few runs can still be off by one. */
 #define LEAST_COUNT_VARIANCE 0.25
@@ -60,6 +61,18 @@ bool share_moved(const struct comparison *comparison, const struct row *flow)
 	       fabs(series_delta(share)) > MOST_SHARE_MOVE * larger;
 }
 
+/* A message can hold any number of requests, and only its size tells. */
+static bool size_moved(const struct comparison *comparison,
+		       const struct row *flow)
+{
+	const struct series *bytes = &flow->series[M_BYTES];
+
+	return is_measured(comparison, flow, M_BYTES) &&
+	       fabs(series_delta(bytes)) >
+		       MOST_SIZE_MOVE * fmax(bytes->sides[BEFORE].mean,
+					     bytes->sides[AFTER].mean);
+}
+
 static bool is_comparable(const struct comparison *comparison,
 			  const struct row *row, enum measure measure)
 {
@@ -71,7 +84,7 @@ static bool is_comparable(const struct comparison *comparison,
 	if (row->path.kind == ROW_EDGE && !row->is_frequent)
 		return false;
 	return is_measured(comparison, row, measure) &&
-	       !share_moved(comparison, row);
+	       !share_moved(comparison, row) && !size_moved(comparison, row);
 }
 
 enum direction direction_of(const struct comparison *comparison,
@@ -276,9 +289,17 @@ static char *why_top_flow_fails(const struct comparison *comparison,
 		row_title(&text, top);
 		buffer_printf(
 			&text,
-			" in the wakeups that could start it moved from %.0f%% to %.0f%%, so its flows are not the same work",
+			" in the work that could start it moved from %.0f%% to %.0f%%, so its flows are not the same work",
 			100 * share->sides[BEFORE].mean,
 			100 * share->sides[AFTER].mean);
+	} else if (size_moved(comparison, top)) {
+		buffer_printf(&text, "The messages of ");
+		row_title(&text, top);
+		buffer_printf(
+			&text,
+			" hold %.0f bytes on the first side and %.0f on the second, so its flows are not the same work",
+			top->series[M_BYTES].sides[BEFORE].mean,
+			top->series[M_BYTES].sides[AFTER].mean);
 	}
 	return text.data;
 }

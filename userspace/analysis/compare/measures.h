@@ -49,6 +49,7 @@ enum measure {
 	/* These only order the rows, explain a change, or lead to a warning. */
 	M_WEIGHT = NR_TESTED_MEASURES,
 	M_EDGE_SHARE,
+	M_BYTES, /* of the messages along a path */
 	M_SLICE,
 	M_TASKS,
 	M_NICE,

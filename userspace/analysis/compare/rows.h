@@ -34,7 +34,8 @@ struct cause_key {
 	const struct row *role;
 	const struct row *culprit; /* NULL for a state that has none */
 	__u32 hop;
-	enum sf_state state;
+	__u16 state; /* enum sf_state */
+	__u16 cause; /* enum sf_cause, in one of SF_FLOW_STATES */
 };
 
 /* Which of a row's figures its causes add up to. */

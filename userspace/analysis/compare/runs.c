@@ -55,6 +55,9 @@ static struct pairs binding_options(const struct recording *recording)
 		if (!list_has_item("pids memory max_tasks", " ", option->name))
 			pairs_push(&options, option->name, option->value);
 	}
+	/* A module without this option followed nothing else. */
+	if (!pairs_get(given, "wakeups_only", NULL))
+		pairs_push(&options, "wakeups_only", "1");
 	pairs_push(&options, "target",
 		   *pairs_get(given, "pids", "") ? "processes" :
 						   "no processes");
@@ -197,10 +200,15 @@ static void admit(struct runs *runs, struct recording *recording,
 	} else {
 		runs->nr_dominated++;
 	}
-	if (backlog) {
+	if (backlog || recording->snapshot.begin->missing_links) {
 		runs->nr_backlogged++;
 		runs->backlog.size = 0;
-		phrase_backlog(&runs->backlog, backlog);
+		if (backlog)
+			phrase_backlog(&runs->backlog, backlog);
+		else
+			buffer_printf(
+				&runs->backlog,
+				"there may be one, since its kernel lacks a hook for messages");
 	}
 	note_losses(runs, &recording->snapshot);
 	*ARRAY_PUSH(runs->items, runs->count) =

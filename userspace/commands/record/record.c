@@ -22,6 +22,7 @@
 #include "reader/kernel/system.h"
 #include "reader/kernel/tracefs.h"
 #include "reader/kernel/usage.h"
+#include "symbols/names/starts.h"
 #include "util/clock.h"
 #include "util/message.h"
 #include "views/report/notes.h"
@@ -54,6 +55,7 @@ struct recorder {
 	struct ring *ring; /* NULL without BPF */
 	struct server *server; /* NULL without stacks, or the right to serve */
 	struct namer namer;
+	struct pairs starts;
 	__u64 end_ns; /* by --duration, or else never */
 	__u64 sched_ext_loads; /* at the start */
 	bool pulls; /* snapshots come through the ring */
@@ -130,22 +132,25 @@ static void write_usage(struct recorder *recorder)
 {
 	struct usage_record *record = &recorder->usage.since_start;
 
-	usage_update(&recorder->usage);
 	writer_frame(&recorder->writer, FRAME_USAGE,
 		     &(struct buffer){ (char *)record, sizeof(*record), 0 });
 }
 
-static int write_interval(struct recorder *recorder)
+static int write_interval(struct recorder *recorder, bool has_stopped)
 {
 	struct buffer events = {};
 
+	if (!has_stopped)
+		usage_update(&recorder->usage);
 	write_usage(recorder);
 	if (fetch_snapshot(recorder))
 		return -1;
 	/* It may fork a worker, which would keep SCHED_IDLE for good. */
-	if (recorder->server)
+	if (recorder->server ||
+	    starts_are_new(&recorder->starts, &recorder->snapshot))
 		aside_end(recorder->aside);
 	write_names(recorder);
+	starts_name(&recorder->starts, &recorder->snapshot);
 	if (recorder->ring) {
 		slow_events_take(&recorder->events,
 				 ring_dropped_events(recorder->ring), &events);
@@ -338,7 +343,7 @@ static int do_chores(struct recorder *recorder, bool is_due)
 		drain_events(recorder);
 	usage_poll_energy(&recorder->usage);
 	if (is_due)
-		result = write_interval(recorder);
+		result = write_interval(recorder, false);
 	aside_end(recorder->aside);
 	return result;
 }
@@ -394,10 +399,12 @@ static void note_unnamed_files(struct recorder *recorder)
 
 static int stop_tracing(struct recorder *recorder)
 {
+	/* First, since taking the hooks out is no part of the session. */
+	usage_update(&recorder->usage);
 	if (tracefs_command(recorder->control, "stop"))
 		return fail("cannot stop tracing: %s", last_error());
 	drain_events(recorder);
-	if (write_interval(recorder))
+	if (write_interval(recorder, true))
 		return -1;
 	note_unnamed_files(recorder);
 	note_changed_conditions(recorder);
@@ -466,6 +473,7 @@ static enum stop_reason trace(struct recorder *recorder)
 	ring_close(recorder->ring);
 	server_close(recorder->server);
 	namer_free(&recorder->namer);
+	pairs_free(&recorder->starts);
 
 	/* What a workload leaves running when it ends is its own affair. */
 	if (reason != STOP_EXIT)

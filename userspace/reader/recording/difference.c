@@ -37,6 +37,7 @@ static struct layout layout_of(__u32 type)
 		[SF_RECORD_FLOW] = { OWNER, 2, SUMS(flow, count) },
 		[SF_RECORD_HOP] = { PART, 0, SUMS(hop, state_ns) },
 		[SF_RECORD_HOP_CULPRIT] = { PART, 3, SUMS(hop_culprit, ns) },
+		[SF_RECORD_HOP_CAUSE] = { PART, 3, SUMS(hop_culprit, ns) },
 		[SF_RECORD_MIGRATED] = { PART, 0, SUMS(migrated, count) },
 		[SF_RECORD_HOP_MOVE] = { PART, 3, SUMS(waits, count) },
 		[SF_RECORD_HOP_PAIR] = { PART, 3, SUMS(waits, count) },
@@ -253,12 +254,17 @@ static struct key other_of(const struct subtraction *work, struct key key)
 	return key;
 }
 
+static bool names_culprit(__u32 type)
+{
+	return type == SF_RECORD_HOP_CULPRIT || type == SF_RECORD_HOP_CAUSE;
+}
+
 /* @owners are the part's own and that of (other), in the copy. */
 static struct target other_part(const struct subtraction *work, struct key key,
 				struct sf_record *const owners[2],
 				bool is_evicted)
 {
-	bool is_culprit = key.type == SF_RECORD_HOP_CULPRIT;
+	bool is_culprit = names_culprit(key.type);
 
 	if (is_culprit)
 		key.ids[2] = SF_ROLE_OTHER;
@@ -324,7 +330,7 @@ static bool finish_record(const struct walk *walk, __u64 since_ns)
 	bool any = false;
 	__u64 most_ns;
 
-	if (walk->key.type == SF_RECORD_HOP_CULPRIT)
+	if (names_culprit(walk->key.type))
 		((struct sf_hop_culprit_record *)record)->tail_ns = 0;
 	for (size_t at = walk->layout.from; at < walk->layout.to; at += 8)
 		any |= *(__u64 *)(record + at) != 0;

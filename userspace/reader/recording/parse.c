@@ -19,6 +19,7 @@ struct parser {
 	/* The owner of the hops and histograms that follow; one at most. */
 	struct role *role;
 	struct flow *flow;
+	struct entry *entry; /* the last row of a flat table */
 	__u64 most_in_other; /* of the row that comes next */
 };
 
@@ -110,6 +111,7 @@ static int parse_entry(struct parser *parser, const struct sf_table *table,
 	struct entry *entry = ARRAY_PUSH(entries->items, entries->count);
 	struct role *role;
 
+	parser->entry = entry;
 	entry->record = record;
 	entry->most_in_other = parser->most_in_other;
 	if (parse_keys(parser->snapshot, table, entry, 0))
@@ -225,6 +227,27 @@ static int parse_hop_culprit(struct parser *parser,
 	return 0;
 }
 
+static int parse_hop_cause(struct parser *parser,
+			   const struct sf_hop_culprit_record *stats)
+{
+	const struct role *culprit =
+		snapshot_role(parser->snapshot, stats->culprit);
+	struct flow *flow = parser->flow;
+
+	if (!culprit)
+		return -1;
+	if (!flow || stats->hop >= flow->nr_hops)
+		return fail("a cause belongs to no hop");
+	/* Or it is a later version's. */
+	if (stats->wait < SF_NR_CAUSES)
+		*ARRAY_PUSH(flow->causes, flow->nr_causes) =
+			(struct hop_cause){ culprit,
+					    stats->hop,
+					    stats->wait,
+					    { stats->ns, stats->tail_ns } };
+	return 0;
+}
+
 static bool hist_is_sound(const struct sf_hist_record *hist)
 {
 	size_t room = (hist->head.size - sizeof(*hist)) / sizeof(__u64);
@@ -252,6 +275,8 @@ static int parse_hist(struct parser *parser, const struct sf_hist_record *hist)
 		return fail("a histogram's buckets are impossible");
 	if (hist->id == SF_HIST_FLOW && parser->flow)
 		parser->flow->hist = hist;
+	else if (hist->id == SF_HIST_ROW && parser->entry)
+		parser->entry->hist = hist;
 	else if (hist->id < NR_ROLE_HISTS && parser->role)
 		parser->role->hists[hist->id] = hist;
 	else
@@ -350,6 +375,8 @@ static int parse_record(struct parser *parser, const void *record)
 		return parse_tail_hop(parser->flow, record);
 	case SF_RECORD_HOP_CULPRIT:
 		return parse_hop_culprit(parser, record);
+	case SF_RECORD_HOP_CAUSE:
+		return parse_hop_cause(parser, record);
 	case SF_RECORD_HOP_MOVE:
 	case SF_RECORD_HOP_PAIR:
 		return parse_hop_waits(parser, record);

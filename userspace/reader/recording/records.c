@@ -56,6 +56,7 @@ static struct shape shape_of(__u32 type)
 		[SF_RECORD_TAIL] = SHAPE(24, sf_tail_record),
 		[SF_RECORD_TAIL_HOP] = WITH_STATES(80, sf_hop_record),
 		[SF_RECORD_HOP_CULPRIT] = SHAPE(40, sf_hop_culprit_record),
+		[SF_RECORD_HOP_CAUSE] = SHAPE(40, sf_hop_culprit_record),
 		[SF_RECORD_HOP_MOVE] = SHAPE(40, sf_waits_record),
 		[SF_RECORD_HOP_PAIR] = SHAPE(40, sf_waits_record),
 		[SF_RECORD_MIGRATED] = SHAPE(24, sf_migrated_record),
@@ -63,6 +64,7 @@ static struct shape shape_of(__u32 type)
 		[SF_RECORD_BACKLOG] = SHAPE(56, sf_backlog_record),
 		[SF_RECORD_WORST] = { sizeof(struct sf_worst_record) },
 		[SF_RECORD_TRIGGER] = { sizeof(struct sf_worst_record) },
+		[SF_RECORD_START] = { sizeof(struct sf_start_record) },
 		[SF_RECORD_MISSED] = SHAPE(24, sf_missed_record),
 		[SF_RECORD_OPEN] = WITH_STATES(72, sf_open_record),
 	};

@@ -8,6 +8,8 @@
 
 const char *const state_names[] = { SF_STATES(SF_AS_NAME) };
 const char *const wait_names[] = { SF_WAITS(SF_AS_NAME) };
+const char *const cause_names[] = { SF_CAUSES(SF_AS_NAME) };
+const char *const channel_kind_names[] = { SF_CHANNEL_KINDS(SF_AS_NAME) };
 const char *const flow_kind_names[] = { SF_FLOW_KINDS(SF_AS_NAME) };
 const char *const hist_names[] = { SF_HISTS(SF_AS_NAME) };
 
@@ -87,6 +89,26 @@ struct blame flow_blame(const struct flow *flow, size_t hop, enum sf_wait wait,
 	return blame;
 }
 
+struct blame flow_cause(const struct flow *flow, size_t hop,
+			enum sf_cause cause, enum flow_part part)
+{
+	struct blame blame = {};
+
+	for (size_t i = 0; i < flow->nr_causes; i++) {
+		const struct hop_cause *one = &flow->causes[i];
+
+		if ((hop == ALL_HOPS || one->hop == hop) && one->cause == cause)
+			add_blame(&blame, one->culprit, one->ns[part]);
+	}
+	return blame;
+}
+
+__u64 flow_delay_ns(const struct flow *flow, enum flow_part part)
+{
+	return sf_delay_ns(flow->state_ns[part]) +
+	       flow_cause(flow, ALL_HOPS, SF_CAUSE_DELAY, part).total_ns;
+}
+
 bool flow_has_backlog(const struct flow *flow, const struct backlog *backlog)
 {
 	for (size_t i = 0; i < flow->nr_hops; i++)
@@ -152,6 +174,8 @@ bool snapshot_has_table(const struct snapshot *snapshot, enum sf_table_id id)
 {
 	const char *option = sf_tables[id].option;
 
+	if (id == SF_TABLE_CHANNELS)
+		return snapshot->begin->links;
 	return sf_tables[id].record_type <= snapshot->begin->last_type &&
 	       (!option ||
 		!strcmp(pairs_get(&snapshot->options, option, "0"), "1"));
@@ -161,7 +185,8 @@ bool snapshot_knows(const struct snapshot *snapshot, __u32 type, __u64 fields)
 {
 	if (type == SF_RECORD_ROLE)
 		for (int state = 0; state < SF_NR_STATES; state++)
-			if (!snapshot_measures(snapshot, state))
+			if (!snapshot_measures(snapshot, state) ||
+			    SF_FLOW_STATES >> state & 1)
 				fields &= ~SF_STATE_SUM(state);
 	return fields & ~snapshot->lacks[type];
 }
@@ -174,6 +199,7 @@ void snapshot_free(struct snapshot *snapshot)
 		free(snapshot->counters[i].name);
 	for (size_t i = 0; i < snapshot->nr_flows; i++) {
 		free(snapshot->flows[i].culprits);
+		free(snapshot->flows[i].causes);
 		free(snapshot->flows[i].moves.items);
 		free(snapshot->flows[i].pairs.items);
 	}

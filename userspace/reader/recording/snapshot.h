@@ -20,6 +20,7 @@
 
 #include <schedflow/hist.h>
 #include <schedflow/tables.h>
+#include <stdint.h>
 #include <string.h>
 
 #include "reader/recording/records.h"
@@ -28,6 +29,8 @@
 
 extern const char *const state_names[SF_NR_STATES];
 extern const char *const wait_names[SF_NR_WAITS];
+extern const char *const cause_names[SF_NR_CAUSES];
+extern const char *const channel_kind_names[SF_NR_CHANNEL_KINDS];
 extern const char *const flow_kind_names[SF_NR_FLOW_KINDS];
 extern const char *const hist_names[SF_NR_HISTS];
 
@@ -54,6 +57,7 @@ struct entry {
 		const void *record;
 		const struct sf_edge_record *edge;
 		const struct sf_culprit_record *culprit;
+		const struct sf_channel_record *channel;
 		const struct sf_waits_record *waits;
 		const struct sf_counts_record *counts;
 	};
@@ -68,6 +72,8 @@ struct entry {
 		};
 	};
 	const struct sf_wakeup_sums *decisions; /* of an edge; may be NULL */
+	const struct sf_hist_record
+		*hist; /* of an edge or a channel; may be NULL */
 	__u64 most_in_other; /* of its samples */
 };
 
@@ -100,6 +106,14 @@ struct hop_culprit {
 	__u64 ns[NR_FLOW_PARTS];
 };
 
+/* A part of a hop's backlog, device or blocked time. */
+struct hop_cause {
+	const struct role *culprit;
+	__u32 hop;
+	enum sf_cause cause;
+	__u64 ns[NR_FLOW_PARTS];
+};
+
 struct flow {
 	const struct sf_flow_record *stats;
 	const struct sf_hist_record *hist;
@@ -112,6 +126,8 @@ struct flow {
 	struct hop hops[SF_MAX_PATH];
 	struct hop_culprit *culprits;
 	size_t nr_culprits;
+	struct hop_cause *causes;
+	size_t nr_causes;
 	const struct sf_migrated_record *migrated; /* may be empty */
 	struct entries moves, pairs; /* the first key is a hop, with its role */
 };
@@ -188,6 +204,14 @@ enum sf_wait wait_of_state(enum sf_state state);
 
 struct blame flow_blame(const struct flow *flow, size_t hop, enum sf_wait wait,
 			enum flow_part part);
+
+#define ALL_HOPS SIZE_MAX
+
+struct blame flow_cause(const struct flow *flow, size_t hop,
+			enum sf_cause cause, enum flow_part part);
+
+/* Scheduler delay: that of the hops, and of their receivers during a backlog. */
+__u64 flow_delay_ns(const struct flow *flow, enum flow_part part);
 
 bool flow_has_backlog(const struct flow *flow, const struct backlog *backlog);
 

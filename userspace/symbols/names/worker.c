@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <fcntl.h>
 #include <grp.h>
 #include <limits.h>
 #include <signal.h>
@@ -21,6 +22,7 @@
 #include "symbols/names/worker.h"
 #include "util/file.h"
 #include "util/message.h"
+#include "util/units.h"
 
 /* For one request, which may have to unpack a large debug file. */
 #define TIME_LIMIT_S 20
@@ -60,6 +62,9 @@ static bool send_request(int socket, struct request *request)
 	struct cmsghdr *rights;
 
 	envelope_init(&envelope, request);
+	if (request->file.fd < 0)
+		return send(socket, request, sizeof(*request), MSG_NOSIGNAL) ==
+		       sizeof(*request);
 	rights = CMSG_FIRSTHDR(&envelope.header);
 	rights->cmsg_level = SOL_SOCKET;
 	rights->cmsg_type = SCM_RIGHTS;
@@ -81,7 +86,25 @@ static bool receive_request(struct request *request)
 	rights = CMSG_FIRSTHDR(&envelope.header);
 	if (rights)
 		memcpy(&request->file.fd, CMSG_DATA(rights), sizeof(int));
-	return rights;
+	return rights || request->file.fd < 0;
+}
+
+/* Opening a FIFO or a device could block, or have an effect. */
+static void open_by_path(struct code_file *file, const char *path)
+{
+	int place = open(path, O_PATH);
+	char *link = xasprintf("/proc/self/fd/%d", place);
+	struct stat status;
+
+	if (!fstat(place, &status) && S_ISREG(status.st_mode) &&
+	    status.st_ctim.tv_sec * NS_PER_S + status.st_ctim.tv_nsec ==
+		    file->ctime_ns) {
+		file->fd = open(link, O_RDONLY | O_NONBLOCK);
+		file->modified = status.st_mtim;
+	}
+	if (place >= 0)
+		close(place);
+	free(link);
 }
 
 static void append_place(struct buffer *places, __u64 frame,
@@ -165,6 +188,8 @@ static void __attribute__((noreturn)) run_worker(int socket)
 	while (receive_request(&request)) {
 		places.size = 0;
 		alarm(TIME_LIMIT_S);
+		if (request.file.fd < 0)
+			open_by_path(&request.file, request.path);
 		answer(&request, &places);
 		close(request.file.fd);
 		alarm(0);

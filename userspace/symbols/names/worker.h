@@ -22,7 +22,8 @@ struct worker {
 };
 
 struct code_file {
-	int fd;
+	int fd; /* or -1, for the worker to open its path */
+	__u64 ctime_ns; /* which must then be this */
 	struct timespec modified; /* when its code ran */
 	bool plain; /* see symbols_open() */
 };

@@ -31,7 +31,8 @@ static json_object *cause_json(const struct comparison *comparison,
 	put(object, "delta_ns", real(cause->delta));
 	put(object, "before_ns", real(cause->series->sides[BEFORE].mean));
 	put(object, "after_ns", real(cause->series->sides[AFTER].mean));
-	put(object, "owner", string(state_owner(key->state)));
+	put(object, "owner", string(cause_owner(key)));
+	put(object, "cause", string(cause_name(key)));
 	put(object, "factors", strings(&factors));
 	put(object, "sentence", string(text.data));
 	lines_free(&factors);

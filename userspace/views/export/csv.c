@@ -15,6 +15,7 @@ struct lines csv_tables(void)
 
 	lines_add(&names, "flows");
 	lines_add(&names, "hops");
+	lines_add(&names, "causes");
 	lines_add(&names, "intervals");
 	return names;
 }
@@ -50,18 +51,36 @@ static void flatten(json_object *row, json_object *object, const char *prefix)
 	}
 }
 
-static void add_hops(json_object *rows, json_object *flow, size_t rank)
+static json_object *add_hop_row(json_object *rows, json_object *flow,
+				size_t rank, size_t hop)
+{
+	json_object *row = append(rows, new_object());
+
+	put(row, "flow", number(rank));
+	put(row, "path", join_path(member_of(flow, "path")));
+	put(row, "count", json_object_get(member_of(flow, "count")));
+	put(row, "hop", number(hop));
+	return row;
+}
+
+static void add_hops(json_object *rows, json_object *flow, size_t rank,
+		     bool by_cause)
 {
 	json_object *hops = member_of(flow, "hops");
 
 	for (size_t i = 0; i < length_of(hops); i++) {
-		json_object *row = append(rows, new_object());
+		json_object *hop = item_of(hops, i),
+			    *causes = member_of(hop, "causes");
 
-		put(row, "flow", number(rank));
-		put(row, "path", join_path(member_of(flow, "path")));
-		put(row, "count", json_object_get(member_of(flow, "count")));
-		put(row, "hop", number(i));
-		flatten(row, item_of(hops, i), "");
+		if (!by_cause)
+			flatten(add_hop_row(rows, flow, rank, i), hop, "");
+		for (size_t j = 0; by_cause && j < length_of(causes); j++) {
+			json_object *row = add_hop_row(rows, flow, rank, i);
+
+			put(row, "role",
+			    json_object_get(member_of(hop, "role")));
+			flatten(row, item_of(causes, j), "");
+		}
 	}
 }
 
@@ -70,12 +89,13 @@ static int add_list(json_object *rows, const struct export_job *export,
 {
 	json_object *report =
 		sums_json(&export->recording, export->max_rows ?: ALL_ROWS);
-	bool wants_hops = !strcmp(table, "hops");
+	bool wants_causes = !strcmp(table, "causes");
+	bool wants_hops = wants_causes || !strcmp(table, "hops");
 	json_object *list = member_of(report, wants_hops ? "flows" : table);
 
 	for (size_t i = 0; i < length_of(list); i++) {
 		if (wants_hops)
-			add_hops(rows, item_of(list, i), i + 1);
+			add_hops(rows, item_of(list, i), i + 1, wants_causes);
 		else
 			flatten(append(rows, new_object()), item_of(list, i),
 				"");

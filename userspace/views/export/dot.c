@@ -53,11 +53,22 @@ static void print_edge(const struct entry *edge, __u64 most_ns)
 		       plural(edge->edge->handbacks));
 }
 
+static void print_channel(const struct entry *row)
+{
+	const struct sf_channel_record *channel = row->channel;
+
+	printf("\trole%u -> role%u [label=\"%s message%s\\nwait %s each\", style=dashed];\n",
+	       channel->sender, channel->receiver,
+	       format_count(channel->count).text, plural(channel->count),
+	       format_mean(channel->wait_ns, channel->count).text);
+}
+
 int export_dot(const struct export_job *export)
 {
 	const struct snapshot *snapshot = &export->recording.snapshot;
 	bool *is_drawn = must_have(calloc(snapshot->nr_roles + 1, 1));
-	size_t count = export->max_rows ?: DEFAULT_EDGES;
+	const struct entries *channels = &snapshot->tables[SF_TABLE_CHANNELS];
+	size_t most = export->max_rows ?: DEFAULT_EDGES, count = most;
 
 	if (count > snapshot->tables[SF_TABLE_EDGES].count)
 		count = snapshot->tables[SF_TABLE_EDGES].count;
@@ -74,6 +85,11 @@ int export_dot(const struct export_job *export)
 			 snapshot->roles] = true;
 		is_drawn[snapshot->tables[SF_TABLE_EDGES].items[i].wakee -
 			 snapshot->roles] = true;
+	}
+	for (size_t i = 0; i < channels->count && i < most; i++) {
+		is_drawn[channels->items[i].waker - snapshot->roles] = true;
+		is_drawn[channels->items[i].wakee - snapshot->roles] = true;
+		print_channel(&channels->items[i]);
 	}
 	for (size_t i = 0; i < snapshot->nr_roles; i++)
 		if (is_drawn[i])

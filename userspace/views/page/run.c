@@ -35,13 +35,18 @@ static void describe_hops(json_object *object, const struct flow *flow,
 			  enum flow_part part)
 {
 	json_object *hops = member_of(object, "hops");
+	struct lines causes = phrase_causes(flow, part);
 
+	if (object)
+		put(object, "causes", strings(&causes));
+	lines_free(&causes);
 	for (size_t i = 0; i < length_of(hops); i++) {
 		struct buffer text = {};
 
 		phrase_hop(&text, flow, i, part);
 		put(item_of(hops, i), "mostly", take_text(&text));
 		json_object_object_del(item_of(hops, i), "culprits");
+		json_object_object_del(item_of(hops, i), "causes");
 	}
 }
 
@@ -120,10 +125,13 @@ static json_object *report_for_page(const struct recording *recording,
 	const struct snapshot *snapshot = &recording->snapshot;
 	json_object *report = sums_json(recording, max_rows);
 	json_object *flows = member_of(report, "flows");
+	json_object *edges = member_of(report, "edges");
 	json_object *worst = member_of(report, "worst");
 	json_object *tables = put(report, "tables", new_object());
 
 	json_object_object_del(report, "backlogs");
+	for (size_t i = 0; i < length_of(edges); i++)
+		json_object_object_del(item_of(edges, i), "histogram");
 	for (int id = 0; id < SF_NR_TABLES; id++) {
 		if (!sf_tables[id].title)
 			continue;

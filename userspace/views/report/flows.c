@@ -17,39 +17,60 @@ static void add_mostly(struct table *table, const struct flow *flow, size_t hop,
 	buffer_free(&text);
 }
 
+static void print_causes(const struct flow *flow, enum flow_part part)
+{
+	struct lines causes = phrase_causes(flow, part);
+
+	for (size_t i = 0; i < causes.count; i++)
+		print_line("    %s", causes.items[i]);
+	lines_free(&causes);
+}
+
 static void print_hops(const struct flow *flow, enum flow_part part)
 {
-	static const struct column columns[] = {
+	static const struct {
+		enum sf_state state;
+		const char *title;
+	} extras[] = {
+		{ SF_BACKLOG, "backlog" },
+		{ SF_DEVICE, " device" },
+		{ SF_BLOCKED, "blocked" },
+		{ SF_PROBE, "  probe" },
+	};
+	struct column columns[5 + ARRAY_SIZE(extras)] = {
 		{ "hop", COLUMN_NAME },
 		{ "    run", COLUMN_FIGURE },
 		{ "  delay", COLUMN_FIGURE },
-		{ "mostly", COLUMN_PROSE },
-		{},
 	};
-	static const struct column columns_with_probe[] = {
-		{ "hop", COLUMN_NAME },	      { "    run", COLUMN_FIGURE },
-		{ "  delay", COLUMN_FIGURE }, { "  probe", COLUMN_FIGURE },
-		{ "mostly", COLUMN_PROSE },   {},
-	};
-	bool has_probe = flow->state_ns[part][SF_PROBE];
 	bool has_origin = flow->stats->kind != SF_FLOW_LOOP &&
 			  flow->nr_hops > 1;
 	__u64 count = flow->count[part];
+	size_t nr_columns = 3;
 	struct table table;
 
-	table_start(&table, has_probe ? columns_with_probe : columns);
-	for (size_t i = has_origin; i < flow->nr_hops; i++) {
-		const __u64 *state_ns = flow->hops[i].state_ns[part];
+	for (size_t i = 0; i < ARRAY_SIZE(extras); i++)
+		if (flow->state_ns[part][extras[i].state])
+			columns[nr_columns++] =
+				(struct column){ extras[i].title,
+						 COLUMN_FIGURE };
+	columns[nr_columns] = (struct column){ "mostly", COLUMN_PROSE };
+	table_start(&table, columns);
+	for (size_t hop = has_origin; hop < flow->nr_hops; hop++) {
+		const __u64 *state_ns = flow->hops[hop].state_ns[part];
 
-		table_text(&table, flow->hops[i].role->name);
+		table_text(&table, flow->hops[hop].role->name);
 		table_figure(&table, format_mean(state_ns[SF_RUN], count));
 		table_figure(&table, format_mean(sf_delay_ns(state_ns), count));
-		if (has_probe)
-			table_figure(&table,
-				     format_mean(state_ns[SF_PROBE], count));
-		add_mostly(&table, flow, i, part);
+		for (size_t i = 0; i < ARRAY_SIZE(extras); i++)
+			if (flow->state_ns[part][extras[i].state])
+				table_figure(
+					&table,
+					format_mean(state_ns[extras[i].state],
+						    count));
+		add_mostly(&table, flow, hop, part);
 	}
 	table_finish(&table);
+	print_causes(flow, part);
 }
 
 static void print_backlogs(const struct snapshot *snapshot,
@@ -107,14 +128,13 @@ static void print_flow(const struct view *view, const struct flow *flow)
 	print_line("%s   (%s)", text.data, flow_kind_phrases[stats->kind]);
 
 	text.size = 0;
-	buffer_printf(&text,
-		      "%s flow%s   median %s   p99 %s   %s scheduler delay",
-		      format_count(stats->count).text, plural(stats->count),
-		      format_percentile(flow->hist, 50).text,
-		      format_percentile(flow->hist, 99).text,
-		      format_share(sf_delay_ns(flow->state_ns[ALL_SAMPLES]),
-				   stats->total_ns)
-			      .text);
+	buffer_printf(
+		&text, "%s flow%s   median %s   p99 %s   %s scheduler delay",
+		format_count(stats->count).text, plural(stats->count),
+		format_percentile(flow->hist, 50).text,
+		format_percentile(flow->hist, 99).text,
+		format_share(flow_delay_ns(flow, ALL_SAMPLES), stats->total_ns)
+			.text);
 	print_line("  %s", text.data);
 	text.size = 0;
 	phrase_first_wakeup(&text, flow);
@@ -140,7 +160,7 @@ static void print_flow(const struct view *view, const struct flow *flow)
 			plural(flow->count[TAIL]),
 			format_mean(flow->total_ns[TAIL], flow->count[TAIL])
 				.text,
-			format_share(sf_delay_ns(flow->state_ns[TAIL]),
+			format_share(flow_delay_ns(flow, TAIL),
 				     flow->total_ns[TAIL])
 				.text);
 		print_hops(flow, TAIL);
@@ -161,6 +181,15 @@ void print_flows(const struct view *view)
 		print_flow(view, &snapshot->flows[i]);
 	putchar('\n');
 	print_left_out(snapshot->nr_flows, shown, "path");
-	puts("  Run and delay are means. A culprit's share is of the hop's waits of that kind.\n"
-	     "  A flow follows wakeups, and a busy task is not woken: its times leave out any backlog.");
+	puts("  The times of a hop are means. A culprit's share is of the hop's waits of that kind.");
+	if (!snapshot->begin->links)
+		puts("  These flows follow wakeups, and a busy task is not woken: their times leave out any backlog.");
+	for (int kind = 0; snapshot->begin->links && kind < SF_NR_CHANNEL_KINDS;
+	     kind++)
+		if (snapshot->begin->missing_links >> kind & 1)
+			print_line(
+				"  This kernel has no hook for %s messages. A flow over them is only a lower bound.",
+				channel_kind_names[kind]);
+	if (snapshot_counter(snapshot, SF_COUNT_UNSAMPLED))
+		puts("  Under load only a random part of the messages was followed, so counts are estimates.");
 }

@@ -54,6 +54,9 @@ static json_object *table_json(const struct snapshot *snapshot,
 			put_role_details(object, row->role);
 		if (id == SF_TABLE_EDGES && !choice.fields && !listing.records)
 			put(object, "decisions", wakeups_json(row->decisions));
+		if (sf_tables[id].spread && !choice.fields)
+			put(object, "histogram",
+			    row->hist ? histogram_json(row->hist) : NULL);
 		put(object, "most_in_other", number(row->most_in_other));
 	}
 	listing_free(&listing);
@@ -63,7 +66,8 @@ static json_object *table_json(const struct snapshot *snapshot,
 static void put_part(json_object *object, const struct snapshot *snapshot,
 		     const struct flow *flow, enum flow_part part)
 {
-	json_object *hops, *culprits[SF_MAX_PATH] = {};
+	json_object *hops, *culprits[SF_MAX_PATH] = {},
+			   *causes[SF_MAX_PATH] = {};
 
 	put(object, "count", number(flow->count[part]));
 	put(object, "total_ns", number(flow->total_ns[part]));
@@ -75,6 +79,18 @@ static void put_part(json_object *object, const struct snapshot *snapshot,
 		put(hop, "role", string(flow->hops[i].role->name));
 		put_split(hop, snapshot, flow->hops[i].state_ns[part]);
 		culprits[i] = put(hop, "culprits", new_array());
+		causes[i] = put(hop, "causes", new_array());
+	}
+	for (size_t i = 0; i < flow->nr_causes; i++) {
+		const struct hop_cause *one = &flow->causes[i];
+		json_object *row;
+
+		if (!one->ns[part])
+			continue;
+		row = append(causes[one->hop], new_object());
+		put(row, "cause", string(cause_names[one->cause]));
+		put(row, "culprit", string(one->culprit->name));
+		put(row, "ns", number(one->ns[part]));
 	}
 	for (size_t i = 0; i < flow->nr_culprits; i++) {
 		const struct hop_culprit *culprit = &flow->culprits[i];
@@ -298,6 +314,16 @@ json_object *step_json(const struct snapshot *snapshot, const struct step *step)
 	return object;
 }
 
+static json_object *link_names(__u32 kinds)
+{
+	json_object *names = new_array();
+
+	for (int kind = 0; kind < SF_NR_CHANNEL_KINDS; kind++)
+		if (kinds >> kind & 1)
+			append(names, string(channel_kind_names[kind]));
+	return names;
+}
+
 /* All that says which recording it is, and how whole. */
 static json_object *heading_json(const struct recording *recording)
 {
@@ -314,6 +340,8 @@ static json_object *heading_json(const struct recording *recording)
 	put(top, "window", window_json(recording));
 	put(top, "cpus", number(snapshot->begin->nr_cpus));
 	put(top, "memory_bytes", number(snapshot->begin->memory_bytes));
+	put(top, "links", link_names(snapshot->begin->links));
+	put(top, "missing_links", link_names(snapshot->begin->missing_links));
 	put(top, "info", dictionary(&recording->info));
 	put(top, "options", dictionary(&snapshot->options));
 	put(top, "system", system_usage(&recording->usage));

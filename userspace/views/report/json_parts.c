@@ -19,6 +19,7 @@ json_object *histogram_json(const struct sf_hist_record *hist)
 	put(object, "p50_ns", percentile(hist, 50));
 	put(object, "p90_ns", percentile(hist, 90));
 	put(object, "p99_ns", percentile(hist, 99));
+	put(object, "max_ns", percentile(hist, 100));
 	buckets = put(object, "buckets", new_array());
 	for (__u32 i = 0; i < hist->nr_entries; i++) {
 		json_object *triple = append(buckets, new_array());

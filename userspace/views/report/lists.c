@@ -117,7 +117,7 @@ static void print_roles(const struct view *view)
 		view, SF_TABLE_ROLES,
 		(struct choice){
 			.fields =
-				"switches,preemptions,migrations,mean_run,wakeup_p50,wakeup_p99" },
+				"switches,preemptions,migrations,mean_run,wakeup_p50,wakeup_p99,wakeup_max" },
 		true);
 	for (size_t i = 0; view->options->histograms && i < shown; i++)
 		for (int id = 0; id < NR_ROLE_HISTS; id++)

@@ -173,8 +173,7 @@ static void note_top_flow(struct lines *notes, const struct flow *flow)
 		notes,
 		"%s takes %s on average, and %s of that is scheduler delay.",
 		text.data, format_mean(total_ns, flow->count[ALL_SAMPLES]).text,
-		format_share(sf_delay_ns(flow->state_ns[ALL_SAMPLES]), total_ns)
-			.text);
+		format_share(flow_delay_ns(flow, ALL_SAMPLES), total_ns).text);
 	text.size = 0;
 	phrase_name(&text, flow->hops[longest].role->name);
 	buffer_printf(&text, ", with %s: mostly ",

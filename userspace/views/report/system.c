@@ -107,7 +107,7 @@ static bool tell_of_latency(struct buffer *text,
 		const struct flow *flow = &snapshot->flows[i];
 
 		for (int part = ALL_SAMPLES; part <= TAIL; part++) {
-			__u64 delay_ns = sf_delay_ns(flow->state_ns[part]);
+			__u64 delay_ns = flow_delay_ns(flow, part);
 
 			if (flow->stats->count < SF_MIN_SAMPLES ||
 			    flow_is_housekeeping(flow) ||

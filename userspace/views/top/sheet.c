@@ -102,7 +102,7 @@ static void list_table(struct sheet *sheet, const struct snapshot *snapshot,
 	static const char *const fields[SF_NR_TABLES] = {
 		[SF_TABLE_ROLES] =
 			"delay,run,switches,wakeup_p50,wakeup_p99,migrations,queue,preempt",
-		[SF_TABLE_EDGES] = "latency,count,mean_latency,handbacks",
+		[SF_TABLE_EDGES] = "latency,count,mean_latency,p99,handbacks",
 	};
 	struct listing *listing = &sheet->listing;
 
@@ -158,7 +158,7 @@ static void list_flows(struct sheet *sheet, const struct snapshot *snapshot)
 		add_count(row, flow->stats->count);
 		add_percentile(row, flow->hist, 50);
 		add_percentile(row, flow->hist, 99);
-		add_share(row, sf_delay_ns(flow->state_ns[ALL_SAMPLES]),
+		add_share(row, flow_delay_ns(flow, ALL_SAMPLES),
 			  flow->stats->total_ns);
 	}
 }
@@ -187,7 +187,9 @@ static void add_states(struct sheet *sheet, const struct snapshot *snapshot,
 	for (int state = 0; state < SF_NR_STATES; state++) {
 		struct sheet_row *row;
 
-		if (snapshot_measures(snapshot, state) && !state_ns[state])
+		if ((snapshot_measures(snapshot, state) ||
+		     SF_FLOW_STATES >> state & 1) &&
+		    !state_ns[state])
 			continue;
 		row = add_row(sheet, state_names[state], (struct subject){});
 		if (!snapshot_measures(snapshot, state)) {
@@ -286,6 +288,7 @@ static void show_role(struct sheet *sheet, const struct snapshot *snapshot,
 static void add_hops(struct sheet *sheet, const struct flow *flow,
 		     enum flow_part part, const char *heading)
 {
+	struct lines causes = phrase_causes(flow, part);
 	__u64 count = flow->count[part];
 	char *text = xasprintf("%s: %s, mean %s", heading,
 			       format_count(count).text,
@@ -307,6 +310,10 @@ static void add_hops(struct sheet *sheet, const struct flow *flow,
 		add_cell(row, mostly.data, 0);
 		buffer_free(&mostly);
 	}
+	for (size_t i = 0; i < causes.count; i++)
+		add_row(sheet, causes.items[i], (struct subject){})->is_heading =
+			true;
+	lines_free(&causes);
 }
 
 static void add_backlogs(struct sheet *sheet, const struct snapshot *snapshot,

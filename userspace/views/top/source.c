@@ -6,6 +6,7 @@
 #include "reader/kernel/tracefs.h"
 #include "reader/recording/difference.h"
 #include "reader/recording/reader.h"
+#include "symbols/names/starts.h"
 #include "util/message.h"
 #include "views/top/source.h"
 
@@ -14,6 +15,7 @@
 
 static int read_module(struct snapshot *snapshot)
 {
+	static struct pairs starts;
 	int fd, result;
 
 	if (!module_is_loaded())
@@ -23,7 +25,10 @@ static int read_module(struct snapshot *snapshot)
 		return errno == ENODATA ? fail(NO_SESSION) : -1;
 	result = tracefs_read_snapshot(fd, &snapshot->bytes);
 	close(fd);
-	return result ?: snapshot_parse(snapshot);
+	if (result || records_check(&snapshot->bytes))
+		return -1;
+	starts_name(&starts, &snapshot->bytes);
+	return snapshot_parse(snapshot);
 }
 
 static int read_last_two(const char *path, struct snapshot *later,

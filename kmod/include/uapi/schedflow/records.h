@@ -44,7 +44,10 @@
 	X(SF_PREEMPT, "preempt")					\
 	X(SF_YIELD, "yield")						\
 	X(SF_THROTTLE, "throttle")					\
-	X(SF_PROBE, "probe")
+	X(SF_PROBE, "probe")						\
+	X(SF_BACKLOG, "backlog")					\
+	X(SF_DEVICE, "device")						\
+	X(SF_BLOCKED, "blocked")
 
 /* How a wait for a CPU began. A wakeup's wait is waking + queue. */
 #define SF_WAITS(X)							\
@@ -52,18 +55,39 @@
 	X(SF_WAIT_PREEMPT, "preempt")					\
 	X(SF_WAIT_YIELD, "yield")
 
+/*
+ * What else holds a flow up. The first four divide a backlog by what its receiver
+ * did meanwhile.
+ */
+#define SF_CAUSES(X)							\
+	X(SF_CAUSE_WORK, "backlog_work")				\
+	X(SF_CAUSE_DELAY, "backlog_delay")				\
+	X(SF_CAUSE_SLEEP, "backlog_sleep")				\
+	X(SF_CAUSE_UNKNOWN, "backlog_unknown")				\
+	X(SF_CAUSE_DEVICE, "device")					\
+	X(SF_CAUSE_BLOCKED, "blocked")
+
+#define SF_CHANNEL_KINDS(X)						\
+	X(SF_PIPE, "pipe")						\
+	X(SF_UNIX, "unix")						\
+	X(SF_TCP, "tcp")						\
+	X(SF_UDP, "udp")						\
+	X(SF_EVENTFD, "eventfd")					\
+	X(SF_MARKER, "marker")
+
 #define SF_FLOW_KINDS(X)						\
 	X(SF_FLOW_END, "end")						\
 	X(SF_FLOW_LOOP, "loop")						\
 	X(SF_FLOW_CUT, "cut")
 
-/* The last belongs to a flow, the others to a role. */
+/* The first four belong to a role. The last is of an edge or a channel. */
 #define SF_HISTS(X)							\
 	X(SF_HIST_WAKEUP, "wakeup_latency")				\
 	X(SF_HIST_PREEMPT, "preempt_wait")				\
 	X(SF_HIST_MIGRATED, "migrated_wait")				\
 	X(SF_HIST_RUN, "run_length")					\
-	X(SF_HIST_FLOW, "flow_time")
+	X(SF_HIST_FLOW, "flow_time")					\
+	X(SF_HIST_ROW, "wait")
 
 /* Name, whether it is a loss, and what it counts, with the cure if any. */
 #define SF_COUNTERS(X)							\
@@ -104,7 +128,7 @@
 	X(SF_COUNT_UNSPLIT_FLOWS, "unsplit_flows", 1,			\
 	  "flow samples with no room for a hop's culprits or moves; raise memory") \
 	X(SF_COUNT_CROWDED_FLOWS, "crowded_flows", 1,			\
-	  "flow samples with over 48 culprits and moves, the rest being (other); raise culprit_min") \
+	  "flow samples with over 64 culprits and moves, the rest being (other); raise culprit_min") \
 	X(SF_COUNT_UNKEPT_DECISIONS, "unkept_decisions", 1,		\
 	  "migrations, preemptions or waste with no room under their role; raise memory") \
 	X(SF_COUNT_UNPAIRED, "unpaired_migrations", 1,			\
@@ -126,17 +150,35 @@
 	X(SF_COUNT_UNFOLLOWED, "unfollowed_flows", 1,			\
 	  "wakeups that carried no flow, since too many were open; raise max_tasks") \
 	X(SF_COUNT_SWEEPS, "sweeps", 0,					\
-	  "times that light rows were moved to (other) to make room")
+	  "times that light rows were moved to (other) to make room")	\
+	X(SF_COUNT_UNSAMPLED, "unsampled_messages", 0,			\
+	  "messages left out at random, for which others count more")	\
+	X(SF_COUNT_UNMATCHED, "unmatched_receives", 0,			\
+	  "receives of data whose send was not seen, or was left out")	\
+	X(SF_COUNT_NO_CHANNEL, "unfollowed_messages", 1,		\
+	  "messages that found no room for a channel or a flow; raise max_tasks")
 
 #define SF_AS_IS_LOSS(id, name, is_loss, help) is_loss,
 #define SF_AS_HELP(id, name, is_loss, help) help,
 
 enum sf_state { SF_STATES(SF_AS_ENUM) SF_NR_STATES };
 enum sf_wait { SF_WAITS(SF_AS_ENUM) SF_NR_WAITS };
+enum sf_cause { SF_CAUSES(SF_AS_ENUM) SF_NR_CAUSES };
+enum sf_channel_kind { SF_CHANNEL_KINDS(SF_AS_ENUM) SF_NR_CHANNEL_KINDS };
 enum sf_flow_kind { SF_FLOW_KINDS(SF_AS_ENUM) SF_NR_FLOW_KINDS };
 enum sf_hist_id { SF_HISTS(SF_AS_ENUM) SF_NR_HISTS };
 enum sf_counter { SF_COUNTERS(SF_AS_ENUM) SF_NR_COUNTERS };
 /* clang-format on */
+
+/* The states that only flows have. To a role, they are sleep or another's time. */
+#define SF_FLOW_STATES (1U << SF_BACKLOG | 1U << SF_DEVICE | 1U << SF_BLOCKED)
+
+static inline enum sf_state sf_state_of_cause(enum sf_cause cause)
+{
+	if (cause <= SF_CAUSE_UNKNOWN)
+		return SF_BACKLOG;
+	return cause == SF_CAUSE_DEVICE ? SF_DEVICE : SF_BLOCKED;
+}
 
 /* Scheduler delay, from an array of times by state. */
 static inline __u64 sf_delay_ns(const __u64 *state_ns)
@@ -204,6 +246,9 @@ enum sf_record_type {
 	SF_RECORD_COUNTS, /* see counts.h */
 	SF_RECORD_MISSED,
 	SF_RECORD_OPEN,
+	SF_RECORD_CHANNEL,
+	SF_RECORD_HOP_CAUSE,
+	SF_RECORD_START,
 	SF_NR_RECORD_TYPES,
 	/* Types from here on are the command's own, in a recording. */
 	SF_RECORD_USER = 0x1000,
@@ -230,6 +275,8 @@ struct sf_begin_record {
 	/* If the record ends before these, they are 8 and SF_RECORD_COUNTS. */
 	__u32 nr_states;
 	__u32 last_type; /* of record; a later table is unavailable */
+	__u32 links; /* a bit for each enum sf_channel_kind that was followed */
+	__u32 missing_links; /* likewise: wanted, but the kernel has no hook */
 };
 
 /*
@@ -340,6 +387,31 @@ static inline __u64 sf_culprit_ns(const struct sf_culprit_record *record)
 }
 
 /*
+ * A role such as prog:0x1a40 stands for the threads that were started in the function
+ * at that offset of a program. The recorder puts the function's name there.
+ */
+struct sf_start_record {
+	struct sf_record head;
+	char role[SF_NAME_SIZE];
+	__u64 offset;
+	__u64 ctime_ns; /* of the program, by which to know it again */
+	char path[]; /* untrusted; ends with a NUL */
+};
+
+/* Ordered by total wait, from each send to its receive. A histogram follows. */
+struct sf_channel_record {
+	struct sf_record head;
+	__u32 sender;
+	__u32 receiver;
+	__u32 kind;
+	__u32 pad;
+	__u64 count;
+	__u64 batched; /* those that one call read behind another */
+	__u64 bytes;
+	__u64 wait_ns;
+};
+
+/*
  * In rank order, with loops rotated and merged. Each is followed by @nr_hops
  * HOP records, one HIST record, its tail and its hops' culprits. The first hop
  * of an end or a cut is its origin, which takes no time. Paths that found no
@@ -376,7 +448,11 @@ struct sf_tail_record {
 	__u64 total_ns; /* the sum of every state of every hop */
 };
 
-/* Ordered by hop and wait. Those of a hop add up to its waits. */
+/*
+ * Ordered by hop and wait. Those of a hop add up to its waits. HOP_CAUSE records
+ * follow with the same layout. Their @wait is an enum sf_cause, and they add up to
+ * the hop's backlog, device and blocked time.
+ */
 struct sf_hop_culprit_record {
 	struct sf_record head;
 	__u32 hop; /* its place in the last FLOW */
@@ -387,7 +463,7 @@ struct sf_hop_culprit_record {
 	__u64 tail_ns; /* the part of @ns in the tail, to within rounding */
 };
 
-/* Belongs to the last ROLE or FLOW. See hist.h for the entries. */
+/* Belongs to the last ROLE, EDGE, CHANNEL or FLOW. See hist.h for the entries. */
 struct sf_hist_record {
 	struct sf_record head;
 	__u32 id;

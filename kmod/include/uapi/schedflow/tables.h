@@ -34,7 +34,8 @@ enum sf_column_kind {
 	/* These are worked out for the reader, and are not in the JSON. */
 	SF_COLUMN_MEAN, /* the time @sum, divided by the count @per */
 	SF_COLUMN_SHARE, /* of all the waits of the row's first role */
-	SF_COLUMN_HIST, /* that role's: the percentile @percent, or for 0 the mean */
+	SF_COLUMN_HIST, /* that role's or the row's: the percentile @percent, or for 0 the mean */
+	SF_COLUMN_DEPTH, /* the time @sum over elapsed time: how many waited at once */
 };
 
 /* Where a column appears without being asked for. */
@@ -66,6 +67,7 @@ struct sf_table {
 	__u64 samples; /* the sum that counts what a row has seen */
 	enum sf_counter
 		loss; /* counts what found no row; by default other_rows */
+	__u64 spread; /* the time whose histogram follows each row; or 0 */
 	const struct sf_column *columns; /* up to one without a name */
 };
 
@@ -77,6 +79,7 @@ enum sf_table_id {
 	SF_TABLE_CPU_PAIRS,
 	SF_TABLE_PREEMPTIONS,
 	SF_TABLE_WASTED,
+	SF_TABLE_CHANNELS,
 	SF_TABLE_COUNTS,
 	SF_NR_TABLES
 };
@@ -150,7 +153,8 @@ static inline const char *sf_column_title(const struct sf_column *column,
 #define SF_HIST(key, id, at) \
 	.name = (key), .kind = SF_COLUMN_HIST, .hist = (id), .percent = (at)
 
-#define SF_AS_STATE_COLUMN(id, state) { SF_TIME(state "_ns", SF_STATE_SUM(id)) },
+#define SF_AS_STATE_COLUMN(id, state) { SF_TIME(state "_ns", SF_STATE_SUM(id)), \
+	.hidden = SF_FLOW_STATES >> (id) & 1 ? SF_IN_TEXT | SF_IN_JSON : 0 },
 #define SF_AS_WAIT_COLUMN(id, wait) \
 	{ SF_TIME("by_wait." wait, SF_SUM(culprit, wait_ns) << (id)) },
 
@@ -175,7 +179,8 @@ const struct sf_table sf_tables[SF_NR_TABLES] = {
 	{ SF_TIME("delay_ns", SF_DELAY), .hidden = SF_IN_TEXT },
 	{ SF_HIST("mean_run_ns", SF_HIST_RUN, 0), .hidden = SF_IN_TEXT },
 	{ SF_HIST("wakeup_p50_ns", SF_HIST_WAKEUP, 50) },
-	{ SF_HIST("wakeup_p99_ns", SF_HIST_WAKEUP, 99) })
+	{ SF_HIST("wakeup_p99_ns", SF_HIST_WAKEUP, 99) },
+	{ SF_HIST("wakeup_max_ns", SF_HIST_WAKEUP, 100) })
 },
 [SF_TABLE_CULPRITS] = {
 	.name = "culprits", .title = "Culprits",
@@ -194,6 +199,7 @@ const struct sf_table sf_tables[SF_NR_TABLES] = {
 	.about = "who woke whom, and the latency of those wakeups",
 	SF_RECORD_OF(SF_RECORD_EDGE, edge), .loss = SF_COUNT_OTHER_EDGES,
 	.order = SF_LATENCY, .samples = SF_SUM(edge, count) | SF_SUM(edge, handbacks),
+	.spread = SF_LATENCY,
 	SF_COLUMNS(
 	{ SF_ROLE("waker") },
 	{ SF_ROLE("wakee") },
@@ -206,7 +212,30 @@ const struct sf_table sf_tables[SF_NR_TABLES] = {
 	{ SF_MEAN("mean_waking_ns", SF_SUM(edge, waking_ns), SF_SUM(edge, count)) },
 	{ SF_MEAN("mean_queue_ns", SF_SUM(edge, queue_ns), SF_SUM(edge, count)) },
 	{ SF_MEAN("mean_latency_ns", SF_LATENCY, SF_SUM(edge, count)), .hidden = SF_IN_TEXT },
-	{ SF_TIME("latency_ns", SF_LATENCY), .hidden = SF_IN_JSON })
+	{ SF_TIME("latency_ns", SF_LATENCY), .hidden = SF_IN_JSON },
+	{ SF_HIST("p50_ns", SF_HIST_ROW, 50), .hidden = SF_IN_TEXT },
+	{ SF_HIST("p99_ns", SF_HIST_ROW, 99) },
+	{ SF_HIST("max_ns", SF_HIST_ROW, 100) })
+},
+[SF_TABLE_CHANNELS] = {
+	.name = "channels", .title = "Channels",
+	.about = "who sent to whom, and how long the messages waited to be read",
+	SF_RECORD_OF(SF_RECORD_CHANNEL, channel), .spread = SF_SUM(channel, wait_ns),
+	.order = SF_SUM(channel, wait_ns), .samples = SF_SUM(channel, count),
+	SF_COLUMNS(
+	{ SF_ROLE("sender") },
+	{ SF_ROLE("receiver") },
+	{ SF_LABEL("kind", SF_CHANNEL_KINDS, SF_NR_CHANNEL_KINDS) },
+	{ SF_COUNT("count", SF_SUM(channel, count)) },
+	{ SF_COUNT("batched", SF_SUM(channel, batched)) },
+	{ SF_COUNT("bytes", SF_SUM(channel, bytes)), .hidden = SF_IN_TEXT },
+	{ SF_TIME("wait_ns", SF_SUM(channel, wait_ns)), .hidden = SF_IN_TEXT },
+	{ SF_MEAN("mean_wait_ns", SF_SUM(channel, wait_ns), SF_SUM(channel, count)),
+	  .measure = "message_wait", .measure_title = "message waited", .lower_is_better = 1 },
+	{ SF_HIST("p50_ns", SF_HIST_ROW, 50), .hidden = SF_IN_TEXT },
+	{ SF_HIST("p99_ns", SF_HIST_ROW, 99) },
+	{ SF_HIST("max_ns", SF_HIST_ROW, 100) },
+	{ .name = "depth", .kind = SF_COLUMN_DEPTH, .sum = SF_SUM(channel, wait_ns) })
 },
 [SF_TABLE_MIGRATIONS] = {
 	.name = "migrations", .title = "Migrations",

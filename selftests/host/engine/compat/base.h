@@ -32,6 +32,7 @@
 #define SZ_4K (4 << 10)
 #define SZ_8K (8 << 10)
 #define SZ_16K (16 << 10)
+#define SZ_128K (128 << 10)
 #define SZ_1M (1 << 20)
 #define SZ_2M (2 << 20)
 #define SZ_8M (8 << 20)
@@ -42,6 +43,7 @@
 #define CACHE_LINE 64
 #define ____cacheline_aligned __attribute__((aligned(CACHE_LINE)))
 #define __packed __attribute__((packed))
+#define __aligned(n) __attribute__((aligned(n)))
 #define noinline __attribute__((__noinline__))
 #define __printf(text, args) __attribute__((format(printf, text, args)))
 #define likely(x) __builtin_expect(!!(x), 1)
@@ -103,9 +105,15 @@ extern bool invite_races;
 		__sync_val_compare_and_swap(p, old, new); \
 	})
 
+/* The time of the event that is being played. */
+extern __thread u64 event_time;
+#define sf_clock() event_time
+
 #define atomic_t int
 #define atomic_read(p) READ_ONCE(*(p))
 #define atomic_inc_return(p) __sync_add_and_fetch(p, 1)
+#define atomic_add_return(n, p) __sync_add_and_fetch(p, n)
+#define atomic_set(p, n) WRITE_ONCE(*(p), n)
 #define atomic_inc(p) ((void)atomic_inc_return(p))
 #define atomic_dec(p) ((void)__sync_sub_and_fetch(p, 1))
 

@@ -75,8 +75,11 @@ function waterfall(kind, part, count, scaleNs, wordsTitle, words)
 
 function partWaterfall(flow, part)
 {
-	return waterfall(flow.kind, part, part.count, part.total_ns / part.count,
-		"mostly", hop => hop.mostly);
+	return [
+		waterfall(flow.kind, part, part.count, part.total_ns / part.count,
+			"mostly", hop => hop.mostly),
+		part.causes.map(cause => faint(cause)),
+	];
 }
 
 function flowDetails(flow)
@@ -102,7 +105,7 @@ function flowDetails(flow)
 function flowCard(flow, isOpen)
 {
 	const figures = [
-		{ end: "ends there", cut: "cut after 16 wakeups" }[flow.kind] || flow.kind,
+		{ end: "ends there", cut: "cut after 16 hops" }[flow.kind] || flow.kind,
 		plural(flow.count, "flow"),
 		`median ${formatPercentile(flow.histogram, 50)}`,
 		flow.count >= 100 && `p99 ${formatPercentile(flow.histogram, 99)}`,
@@ -134,7 +137,7 @@ function flowCards(run)
 	if (!run.report.flows.length)
 		return faint("No flow finished.");
 	return [
-		faint("Chains of wakeups, by total time. A bar is a hop's mean, and " +
+		faint("Paths of work, by total time. A bar is a hop's mean, and " +
 			"starts where the hop before it ends. Paths share prefixes, " +
 			"so they do not add up."),
 		someCards(run.report.flows, "path", flowCard),

@@ -5,12 +5,15 @@
 "use strict";
 
 const STATES = {
+	backlog: "in backlog",
 	waking: "being woken",
 	queue: "queued",
 	preempt: "preempted",
 	yield: "yielding",
 	throttle: "throttled",
 	probe: "in schedflow's probe",
+	device: "waiting on a device",
+	blocked: "blocked",
 	sleep: "asleep",
 	run: "running",
 };

@@ -210,6 +210,12 @@ function waitForGraph(run)
 			{ title: "latency", key: edgeLatency,
 				text: edge => formatTime(edgeLatency(edge)) },
 			mean("mean latency", edgeLatency),
+			...["p99", "max"].map(title => ({
+				title,
+				key: edge => edge[`${title}_ns`] || 0,
+				text: edge => edge[`${title}_ns`] === null ? "-" :
+					formatTime(edge[`${title}_ns`]),
+			})),
 			mean("mean sleep", edge => edge.sleep_ns),
 			{ title: "handbacks", key: edge => edge.handbacks,
 				text: edge => formatCount(edge.handbacks) },
