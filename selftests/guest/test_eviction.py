@@ -65,8 +65,11 @@ def a_window_after_the_flood_loses_nothing():
              if " > ".join(flow["path"]) == PATH)
     note(f"{flow['count']} flows, and up to {flow['most_in_other']} more")
     assert 0.97 * ITEMS <= flow["count"] <= ITEMS and not flow["most_in_other"]
-    # An item that the recorder holds up can meet the next, and end elsewhere.
-    assert window.wakers("decode")["source"] >= flow["count"]
+    # An item that the recorder holds up can meet the next, which wakes nobody.
+    assert window.wakers("decode")["source"] >= 0.97 * ITEMS
+    messages, = (row["count"] for row in window["channels"]
+                 if (row["sender"], row["receiver"]) == ("source", "decode"))
+    assert messages >= flow["count"]
 
 
 @test
