@@ -75,6 +75,11 @@ def _path_of(file: IO[bytes]) -> str:
     return f"/dev/fd/{file.fileno()}"
 
 
+def _uses_hosts_qemu(machine: Machine) -> bool:
+    return (machine.kvm or machine.cpus == 1
+            or machine.icount_shift is not None)
+
+
 def _x86_emulator(machine: Machine) -> list[str]:
     """Pick a QEMU on which the kernel can patch its own code.
 
@@ -82,7 +87,7 @@ def _x86_emulator(machine: Machine) -> list[str]:
     instruction that another CPU has replaced. Switching any tracepoint then
     ends in "Oops: int3". Debian 13's is used in its place.
     """
-    if machine.kvm or machine.cpus == 1 or machine.icount_shift is not None:
+    if _uses_hosts_qemu(machine):
         return [program("qemu-system-x86_64")]
     root = roots.emulator("trixie")
     libraries = root / "usr/lib/x86_64-linux-gnu"
@@ -94,9 +99,13 @@ def _x86_emulator(machine: Machine) -> list[str]:
 
 def _x86_cpu(machine: Machine) -> str:
     if machine.kvm:
-        return "host"
+        return machine.cpu_model or "host"
     # An emulated AMD CPU cannot tell the kernel of its threads.
-    return "max,la57=off" + (",vendor=GenuineIntel" if machine.topology else "")
+    model = machine.cpu_model or "max,la57=off" + (
+        ",vendor=GenuineIntel" if machine.topology else "")
+    # QEMU 7.2's cmpxchg16b can leave an earlier operand in EFLAGS. An interrupt
+    # just after one, as in kmem_cache_alloc(), then ends in a double fault.
+    return model + (",cx16=off" if _uses_hosts_qemu(machine) else "")
 
 
 def _topology_options(machine: Machine) -> list[str]:
@@ -125,7 +134,7 @@ def _machine_options(machine: Machine) -> list[str]:
     else:
         options = [*_x86_emulator(machine), "-machine",
                    "q35,sata=off,smbus=off,i8042=off", "-cpu",
-                   machine.cpu_model or _x86_cpu(machine)]
+                   _x86_cpu(machine)]
         arguments += _X86_KERNEL_ARGUMENTS
         # Counted CPUs take turns only when a timer is due. 6.1 has none yet
         # when it starts its second CPU, and would spin for ever.
