@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <time.h>
 
@@ -157,12 +158,15 @@ static _Atomic long renamed_at;
 
 static void named_by_another(struct thread *self)
 {
+	char name[16];
+
 	(void)self;
 	began_at = now();
 	if (args[0]) {
-		/* Emulated CPUs take turns, so the new name can come late. */
-		while (!renamed_at)
-			spin(MS);
+		/* Emulated CPUs take turns, so the renamer's clock can be late. */
+		while (!prctl(PR_GET_NAME, name) && strcmp(name, "after"))
+			spin(100 * US);
+		renamed_at = now();
 		spin(300 * MS);
 	} else {
 		usleep(400000);
@@ -187,7 +191,8 @@ void run_christen(void)
 	thread_start(&thread);
 	usleep(20000 + 100000);
 	pthread_setname_np(thread.id, "after");
-	renamed_at = now();
+	if (!args[0])
+		renamed_at = now();
 	thread_join(&thread);
 	printf("{\"before_ns\": %ld, \"after_ns\": %ld}\n",
 	       renamed_at - began_at, ended_at - renamed_at);
