@@ -10,7 +10,7 @@ hot-y := hooks/sched.o hooks/irq.o hooks/identity.o hooks/changes.o \
 	 task/rules.o task/fold.o \
 	 link/wakeup.o link/handback.o link/pause.o link/channels.o link/port.o \
 	 link/receive.o link/send.o link/stream.o link/packet.o link/counter.o \
-	 link/marker.o \
+	 link/marker.o link/leftovers.o \
 	 flow/token.o flow/chain.o flow/sample.o flow/paths.o flow/slowest.o \
 	 analysis/culprit.o analysis/throttle.o analysis/migration.o \
 	 analysis/wakeup.o analysis/preemption.o analysis/waste.o \
@@ -47,7 +47,7 @@ $(foreach o,$(hot-y),$(eval CFLAGS_REMOVE_kmod/$(o) = $(CC_FLAGS_FTRACE)))
 hottest-y := hooks/sched.o hooks/functions.o hooks/sockets.o \
 	     task/state.o task/table.o task/probe.o \
 	     link/wakeup.o link/handback.o link/channels.o link/port.o \
-	     link/receive.o link/send.o link/stream.o link/packet.o \
+	     link/receive.o link/send.o link/stream.o link/packet.o link/leftovers.o \
 	     flow/chain.o flow/sample.o analysis/backlog.o store/rows.o \
 	     unwind/capture/request.o unwind/capture/kernel_memo.o \
 	     unwind/capture/stacks.o

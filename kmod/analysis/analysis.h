@@ -68,7 +68,7 @@ void sf_charge_wait(struct sf_cpu *cpu, struct sf_task *task, u32 victim,
 
 /* backlog.c */
 
-void sf_ledger_charge(struct sf_ledger *ledger, u32 culprit, u64 ns);
+void sf_totals_charge(struct sf_totals *totals, u32 culprit, u64 ns);
 void sf_backlog_begin(struct sf_token *token, const struct sf_task *reader,
 		      u32 serial, u64 now);
 void sf_backlog_end(struct sf_cpu *cpu, struct sf_token *token, u64 now);

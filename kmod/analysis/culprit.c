@@ -190,6 +190,6 @@ void sf_charge_wait(struct sf_cpu *cpu, struct sf_task *task, u32 victim,
 	while ((ns = next_part(&walk, &role))) {
 		charge(&cpu->store, victim, role, wait, ns);
 		sf_add_detail(cpu, task->token, wait, role, ns);
-		sf_ledger_charge(&task->ledger, role, ns);
+		sf_totals_charge(&task->totals, role, ns);
 	}
 }

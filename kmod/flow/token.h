@@ -73,15 +73,15 @@ struct sf_hop_detail {
 /* For each hop a move, a rare part and two culprits. */
 #define SF_MAX_DETAILS (4 * SF_MAX_HOPS)
 
-#define SF_LEDGER_CULPRITS 4
+#define SF_TOTALS_CULPRITS 4
 
 /* What a task has done so far. Two readings give what it did in between. */
-struct sf_ledger {
+struct sf_totals {
 	u64 run_ns;
 	u64 sleep_ns;
 	u64 charged_ns; /* of the rest, the waits that had culprits */
-	u32 culprits[SF_LEDGER_CULPRITS]; /* the largest of those */
-	u64 culprit_ns[SF_LEDGER_CULPRITS];
+	u32 culprits[SF_TOTALS_CULPRITS]; /* the largest of those */
+	u64 culprit_ns[SF_TOTALS_CULPRITS];
 };
 
 /*
@@ -92,9 +92,9 @@ struct sf_stamp {
 	u64 since;
 	u32 start, end; /* its bytes' places in a stream */
 	u64 route; /* the channel that is to learn who reads it */
-	const struct sf_task *reader; /* whose ledger this is; may be NULL */
+	const struct sf_task *reader; /* whose totals these are; may be NULL */
 	u32 reader_serial;
-	struct sf_ledger ledger;
+	struct sf_totals totals;
 };
 
 /* The sockets that a flow has yet to return over. See link/message.h. */

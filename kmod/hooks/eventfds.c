@@ -5,15 +5,9 @@
 
 #include "hooks/work.h"
 
-static struct sf_transfer eventfd_transfer(struct sf_tracer *tracer,
-					   struct file *file)
+static u64 key_of(const struct file *file)
 {
-	struct sf_transfer transfer;
-
-	sf_transfer_init(&transfer, tracer, SF_EVENTFD);
-	transfer.route =
-		sf_key_of_address(file->private_data, SF_KEY_OF_EVENTFD);
-	return transfer;
+	return sf_key_of_address(file->private_data, SF_KEY_OF_EVENTFD);
 }
 
 /* Without a table, an eventfd's poll only reads the count. */
@@ -24,15 +18,19 @@ static bool is_zero(struct file *file)
 
 void sf_on_eventfd_write(struct sf_tracer *tracer, struct file *file)
 {
-	struct sf_transfer send = eventfd_transfer(tracer, file);
+	struct sf_transfer send;
 
+	sf_transfer_init(&send, tracer, SF_EVENTFD);
+	send.route = key_of(file);
 	sf_counter_add(&send, is_zero(file));
 }
 
 void sf_on_eventfd_read(struct sf_tracer *tracer, struct kiocb *iocb)
 {
-	struct sf_transfer receive = eventfd_transfer(tracer, iocb->ki_filp);
+	struct sf_transfer receive;
 
+	sf_transfer_init(&receive, tracer, SF_EVENTFD);
+	receive.route = key_of(iocb->ki_filp);
 	sf_counter_take(&receive, is_zero(iocb->ki_filp),
 			!(iocb->ki_filp->f_flags & O_NONBLOCK ||
 			  iocb->ki_flags & IOCB_NOWAIT));
@@ -41,6 +39,5 @@ void sf_on_eventfd_read(struct sf_tracer *tracer, struct kiocb *iocb)
 void sf_on_eventfd_release(struct sf_tracer *tracer, struct file *file)
 {
 	sf_channel_closed(sf_this_cpu(tracer),
-			  sf_key_of_address(file->private_data,
-					    SF_KEY_OF_EVENTFD));
+			  key_of(file));
 }

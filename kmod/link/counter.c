@@ -15,9 +15,10 @@ void sf_counter_add(struct sf_transfer *send, bool is_zero)
 	struct sf_token *token = NULL;
 	u32 shift;
 
-	send->task->links.call = 0;
-	if (!counter)
+	if (!counter) {
+		send->task->links.call = 0;
 		return;
+	}
 	/* One that has just read may have yet to take its token. */
 	if (is_zero && !counter->is_awaited)
 		sf_tokens_put(&send->cpu->tokens, &counter->first);

@@ -71,17 +71,20 @@ static __always_inline struct sf_returns *sf_returns_of(struct sf_token *token)
 	return &token->returns;
 }
 
-/* port.c: no channel is locked. */
+/* port.c: no channel is locked, but for the first. */
+void sf_end_parked(struct sf_cpu *cpu, struct sf_channel *port);
 bool sf_park(struct sf_cpu *cpu, struct sf_task *task, u64 now);
 struct sf_token *sf_unpark(const struct sf_transfer *send, bool *owes);
 void sf_port_owes(const struct sf_transfer *receive);
 void sf_finish_request(const struct sf_transfer *receive, u64 now);
 void sf_extend_request(const struct sf_transfer *receive);
+
+/* leftovers.c: no channel is locked. */
 void sf_channel_closed(struct sf_cpu *cpu, u64 key);
 void sf_reclaim_tokens(struct sf_cpu *cpu);
 void sf_ports_finish(struct sf_engine *engine);
 
-/* receive.c: likewise, but for the first. */
+/* receive.c: likewise. */
 void sf_take_next(struct sf_cpu *cpu, struct sf_task *task, u64 now);
 void sf_receive(const struct sf_transfer *receive, struct sf_token *tokens);
 void sf_receive_part(const struct sf_transfer *receive);

@@ -5,12 +5,8 @@
 /* After so many messages without an answer, a port that had answered is a sink. */
 #define MOST_UNANSWERED 8
 
-/* While tokens are short, one that has waited so long is taken to be abandoned. */
-#define MOST_WAIT_NS 10000000000ULL
-#define TURNS_PER_SET 8
-
 /* It ends as it was put down. */
-static void end_parked(struct sf_cpu *cpu, struct sf_channel *port)
+void sf_end_parked(struct sf_cpu *cpu, struct sf_channel *port)
 {
 	if (port->parked)
 		sf_flow_end(cpu, port->parked, port->parked->stamp.since);
@@ -35,7 +31,7 @@ bool sf_park(struct sf_cpu *cpu, struct sf_task *task, u64 now)
 	is_kept = port->unanswered < (port->answers ? MOST_UNANSWERED : 1);
 	port->unanswered += is_kept;
 	if (!is_kept) {
-		end_parked(cpu, port);
+		sf_end_parked(cpu, port);
 	} else if (!port->parked) {
 		sf_backlog_begin(task->token, task, task->serial, now);
 		port->parked = task->token;
@@ -55,7 +51,7 @@ struct sf_token *sf_unpark(const struct sf_transfer *send, bool *owes)
 	if (!port)
 		return NULL;
 	if (port->holds_reply)
-		end_parked(send->cpu, port);
+		sf_end_parked(send->cpu, port);
 	token = port->parked;
 	*owes = port->owes;
 	port->parked = NULL;
@@ -97,7 +93,7 @@ void sf_finish_request(const struct sf_transfer *receive, u64 now)
 		sf_token_put(&cpu->tokens, &token);
 		return;
 	}
-	end_parked(cpu, port);
+	sf_end_parked(cpu, port);
 	sf_backlog_begin(token, receive->task, receive->task->serial, now);
 	port->parked = token;
 	port->holds_reply = true;
@@ -119,80 +115,4 @@ void sf_extend_request(const struct sf_transfer *receive)
 				 receive->task->serial, now);
 	}
 	sf_channel_unlock(port);
-}
-
-/* The thing behind @key has gone. What nobody has read gives no sample. */
-void sf_channel_closed(struct sf_cpu *cpu, u64 key)
-{
-	struct sf_channel *channel =
-		sf_channel_lock(&cpu->engine->channels, key, false);
-	struct sf_token *held = cpu->running->token;
-
-	/* Or it would be parked where nothing can take it up. */
-	if (held && sf_owed_port(held) == key)
-		held->returns.owed.serial = 0;
-	if (!channel)
-		return;
-	end_parked(cpu, channel);
-	sf_tokens_put(&cpu->tokens, &channel->first);
-	sf_channel_forget(channel);
-	sf_channel_unlock(channel);
-}
-
-static bool is_abandoned(const struct sf_token *token, u64 now)
-{
-	return token && now > token->stamp.since + MOST_WAIT_NS;
-}
-
-/*
- * No hook says that a message will never be read: its reader may have closed before
- * it was sent, or its process may have died. Every few calls, this searches one set.
- */
-void sf_reclaim_tokens(struct sf_cpu *cpu)
-{
-	const struct sf_channels *channels = &cpu->engine->channels;
-	u32 turn = cpu->odds.turn++;
-	struct sf_channel_set *set =
-		&channels->sets[turn / TURNS_PER_SET & (channels->nr_sets - 1)];
-	struct sf_channel *channel;
-	u64 now;
-
-	if (turn % TURNS_PER_SET)
-		return;
-	now = sf_clock();
-	raw_spin_lock(&set->lock);
-	for (channel = set->ways; channel < set->ways + SF_CHANNEL_WAYS;
-	     channel++) {
-		while (is_abandoned(channel->first, now)) {
-			struct sf_token *token = sf_channel_pop(channel);
-
-			sf_token_put(&cpu->tokens, &token);
-		}
-		if (!is_abandoned(channel->parked, now))
-			continue;
-		if (!channel->holds_reply)
-			sf_token_put(&cpu->tokens, &channel->parked);
-		end_parked(cpu, channel);
-	}
-	raw_spin_unlock(&set->lock);
-}
-
-/* Tracing has stopped, and interrupts are on. Samples the finished requests. */
-void sf_ports_finish(struct sf_engine *engine)
-{
-	struct sf_channel_set *set = engine->channels.sets;
-	struct sf_channel *port;
-
-	for (; set < engine->channels.sets + engine->channels.nr_sets; set++) {
-		for (port = set->ways; port < set->ways + SF_CHANNEL_WAYS;
-		     port++) {
-			if (!port->holds_reply)
-				continue;
-			local_irq_disable();
-			end_parked(engine->cpus[sf_last_hop(port->parked)->cpu],
-				   port);
-			local_irq_enable();
-		}
-		cond_resched();
-	}
 }

@@ -16,8 +16,8 @@ void sf_count_missed(struct sf_cpu *cpu, const struct sf_task *task)
 
 static void end_sleep(struct sf_cpu *cpu, struct sf_task *task, u64 now)
 {
-	WRITE_ONCE(task->ledger.sleep_ns,
-		   task->ledger.sleep_ns + now - task->since);
+	WRITE_ONCE(task->totals.sleep_ns,
+		   task->totals.sleep_ns + now - task->since);
 	sf_add_role_time(cpu, task->role, SF_SLEEP, now - task->since);
 }
 

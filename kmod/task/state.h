@@ -62,8 +62,8 @@ static __always_inline void sf_wakeup(struct sf_cpu *cpu, struct sf_task *task,
 	now = sf_not_before(cpu, now, woken_at);
 	task->sleep_ns = woken_at - task->since;
 	task->waking_ns = now - woken_at;
-	WRITE_ONCE(task->ledger.sleep_ns,
-		   task->ledger.sleep_ns + task->sleep_ns);
+	WRITE_ONCE(task->totals.sleep_ns,
+		   task->totals.sleep_ns + task->sleep_ns);
 	sf_enter_state(task, SF_QUEUE, now);
 }
 
@@ -84,7 +84,7 @@ static __always_inline void sf_end_run(struct sf_cpu *cpu, struct sf_task *task,
 		sf_count_missed(cpu, task);
 
 	row = sf_role_row(cpu, task->role);
-	WRITE_ONCE(task->ledger.run_ns, task->ledger.run_ns + ns);
+	WRITE_ONCE(task->totals.run_ns, task->totals.run_ns + ns);
 	row->record.state_ns[SF_RUN] += ns;
 	sf_hist_add(&row->hists[SF_HIST_RUN], ns);
 	if (likely(state != SF_RUN))

@@ -80,7 +80,7 @@ struct sf_task {
 	u64 sleep_ns; /* (r) in queue: the sleep that the wakeup ended */
 	u64 waking_ns; /* (r) in queue: the first part of its latency */
 	struct sf_task_links links;
-	struct sf_ledger ledger; /* (r); a sender reads it at any time */
+	struct sf_totals totals; /* (r); a sender reads them at any time */
 	struct sf_task_migration migration;
 	struct sf_task_throttle throttle;
 	struct sf_task_wakeup wakeup;
