@@ -12,9 +12,10 @@ hot-y := hooks/sched.o hooks/irq.o hooks/identity.o hooks/changes.o \
 	 link/receive.o link/send.o link/stream.o link/packet.o link/counter.o \
 	 link/marker.o link/leftovers.o \
 	 flow/token.o flow/chain.o flow/sample.o flow/paths.o flow/slowest.o \
+	 flow/critical.o flow/trail.o \
 	 analysis/culprit.o analysis/throttle.o analysis/migration.o \
 	 analysis/wakeup.o analysis/preemption.o analysis/waste.o \
-	 analysis/counts.o analysis/backlog.o analysis/spread.o \
+	 analysis/counts.o analysis/backlog.o analysis/spread.o analysis/ledger.o \
 	 store/names.o store/rows.o topology.o \
 	 unwind/capture/request.o unwind/capture/stacks.o unwind/capture/user.o \
 	 unwind/capture/walk.o unwind/capture/mappings.o unwind/sframe/sframe.o
@@ -26,10 +27,10 @@ cold-y := main.o session.o sweeper.o budget.o options.o error.o text.o \
 	  store/store.o store/sweep.o store/util.o \
 	  snapshot/snapshot.o snapshot/records.o snapshot/roles.o \
 	  snapshot/edges.o snapshot/paths.o snapshot/buckets.o \
-	  snapshot/slowest.o \
+	  snapshot/slowest.o snapshot/elapsed.o \
 	  tracefs/tree.o tracefs/control.o tracefs/binary.o tracefs/views.o \
 	  tracefs/unwind.o tracefs/features.o tracefs/tables.o tracefs/stacks.o \
-	  tracefs/flows.o tracefs/decisions.o tracefs/cells.o \
+	  tracefs/flows.o tracefs/decisions.o tracefs/cells.o tracefs/critical.o \
 	  unwind/capture/unwinder.o unwind/capture/snapshot.o \
 	  unwind/tables/index.o unwind/tables/files.o unwind/tables/registry.o \
 	  unwind/tables/loader.o unwind/tables/server.o unwind/sframe/elf.o
@@ -49,6 +50,7 @@ hottest-y := hooks/sched.o hooks/functions.o hooks/sockets.o \
 	     link/wakeup.o link/handback.o link/channels.o link/port.o \
 	     link/receive.o link/send.o link/stream.o link/packet.o link/leftovers.o \
 	     flow/chain.o flow/sample.o analysis/backlog.o store/rows.o \
+	     flow/critical.o flow/trail.o analysis/ledger.o \
 	     unwind/capture/request.o unwind/capture/kernel_memo.o \
 	     unwind/capture/stacks.o
 ifndef CONFIG_KASAN

@@ -10,6 +10,7 @@
  *	preemption.c	how long did each side of a preemption run?
  *	waste.c		was a CPU idle that the task could have used?
  *	backlog.c	what did a receiver do while its message waited?
+ *	ledger.c	whom did each CPU give its time to?
  *	counts.c	what did the performance counters see after it?
  *
  * Nothing is done as a wait begins. When it ends, the analyses look back over
@@ -26,6 +27,7 @@
 
 #include <schedflow/counts.h>
 
+#include "analysis/ledger.h"
 #include "analysis/throttle.h"
 #include "flow/token.h"
 #include "store/store.h"
@@ -127,13 +129,9 @@ struct sf_task_waste {
 
 struct sf_cpu_waste {
 	u32 cursor; /* the CPU to ask first */
-	/* Its last idle stretch, up to U64_MAX while that lasts. Any CPU reads it. */
-	struct sf_span idle ____cacheline_aligned;
 };
 
-void sf_note_idle(struct sf_cpu *cpu, const struct sf_task *next, u64 now);
-void sf_find_waste(struct sf_cpu *cpu, const struct sf_task *task,
-		   const unsigned long *allowed, u64 now);
+void sf_find_waste(struct sf_cpu *cpu, const struct sf_task *task, u64 now);
 
 /* counts.c */
 

@@ -179,9 +179,14 @@ void sf_charge_wait(struct sf_cpu *cpu, struct sf_task *task, u32 victim,
 		.left_ns = wait_ns,
 		.slice = cpu->slices.count,
 	};
-	u64 ns;
+	/* The walk goes backwards, so it meets a wakeup's waking last. */
+	u64 ns, queued_ns = now - task->since;
+	enum sf_state state = SF_QUEUE + wait;
 	u32 role;
 
+	static_assert(SF_QUEUE + SF_WAIT_YIELD == SF_YIELD);
+	if (!cpu->held_back.ns && wait != SF_WAIT_YIELD)
+		sf_claim_idle(cpu, task, start, now);
 	/* Once tracing has stopped, the task's key may dangle. */
 	if (tracepoint_enabled(schedflow_wait) &&
 	    wait_ns >= cpu->engine->config.long_wait && !cpu->engine->stop_ns)
@@ -191,5 +196,8 @@ void sf_charge_wait(struct sf_cpu *cpu, struct sf_task *task, u32 victim,
 		charge(&cpu->store, victim, role, wait, ns);
 		sf_add_detail(cpu, task->token, wait, role, ns);
 		sf_totals_charge(&task->totals, role, ns);
+		ns = min(ns, queued_ns);
+		queued_ns -= ns;
+		sf_critical_blame(task, state, role, ns);
 	}
 }

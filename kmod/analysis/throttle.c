@@ -230,6 +230,7 @@ void sf_throttle_settle(struct sf_cpu *cpu, struct sf_task *task,
 	WRITE_ONCE(task->since, task->since + ns);
 	sf_add_role_time(cpu, task->role, SF_THROTTLE, ns);
 	sf_add_time(cpu, task->token, SF_PART_THROTTLE, ns);
+	sf_critical_add(task, SF_THROTTLE, SF_ROLE_NONE, ns);
 	sf_totals_charge(&task->totals, cpu->engine->throttle_role, ns);
 }
 

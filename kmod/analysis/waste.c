@@ -6,39 +6,14 @@
 /* For one wait. Each is a cache line that another CPU writes. */
 #define MAX_CPUS_VISITED 16
 
-static void publish_idle(struct sf_span *idle, u64 from, u64 to)
+static void narrow_to_idle(struct sf_span *span, const struct sf_cpu *cpu)
 {
-	/* Pairs with narrow_to_idle(): the start is 0 while the end changes. */
-	WRITE_ONCE(idle->from, 0);
-	smp_wmb(); /* as above */
-	WRITE_ONCE(idle->to, to);
-	smp_store_release(&idle->from, from); /* as above */
-}
+	struct sf_idle idle;
 
-/* @next runs on @cpu from @now on: at a switch, or as tracing starts. */
-void sf_note_idle(struct sf_cpu *cpu, const struct sf_task *next, u64 now)
-{
-	struct sf_span *idle = &cpu->waste.idle;
-	bool is_idle = next->role == SF_ROLE_IDLE;
-
-	if (is_idle && idle->to != U64_MAX)
-		publish_idle(idle, now, U64_MAX);
-	else if (!is_idle && idle->to == U64_MAX)
-		publish_idle(idle, idle->from, now);
-}
-
-/* May be called from any CPU, and empties @span rather than wait for the writer. */
-static void narrow_to_idle(struct sf_span *span, const struct sf_span *idle)
-{
-	/* Pairs with publish_idle(). */
-	u64 from = smp_load_acquire(&idle->from);
-	u64 to = READ_ONCE(idle->to);
-
-	smp_rmb(); /* as above */
-	if (!from || from != READ_ONCE(idle->from))
-		to = 0;
-	span->from = max(span->from, from);
-	span->to = min(span->to, to);
+	if (!sf_read_idle(cpu, &idle))
+		idle.last.to = 0;
+	span->from = max(span->from, idle.last.from);
+	span->to = min(span->to, idle.last.to);
 }
 
 /* Core scheduling can force a CPU to idle beside a busy sibling. */
@@ -48,23 +23,23 @@ static u64 free_within(const struct sf_engine *engine, u32 id,
 	const unsigned long *siblings = sf_siblings(id);
 	u32 sibling;
 
-	narrow_to_idle(&span, &engine->cpus[id]->waste.idle);
+	narrow_to_idle(&span, engine->cpus[id]);
 	if (READ_ONCE(engine->has_core_cookies))
 		for_each_set_bit(sibling, siblings, engine->nr_cpus)
 			narrow_to_idle(&span,
-				       &engine->cpus[sibling]->waste.idle);
+				       engine->cpus[sibling]);
 	return sf_less(span.to, span.from);
 }
 
 /*
- * Finds how long @task, which waits for @cpu, waited while one of @allowed was
+ * Finds how long @task, which waits for @cpu, waited while one of its CPUs was
  * idle. Only each CPU's last idle stretch is known and only one CPU is taken, so
  * the result is a lower bound. The search starts where the last one succeeded,
  * or else left off.
  */
-void sf_find_waste(struct sf_cpu *cpu, const struct sf_task *task,
-		   const unsigned long *allowed, u64 now)
+void sf_find_waste(struct sf_cpu *cpu, const struct sf_task *task, u64 now)
 {
+	const unsigned long *allowed = task->allowed;
 	const struct sf_engine *engine = cpu->engine;
 	u32 id = cpu->waste.cursor, first = SF_NO_CPU, best = 0, visits;
 	u64 most_ns = 0;

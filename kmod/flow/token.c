@@ -5,14 +5,24 @@
  * the shelves. There are twice as many shelves as batches.
  */
 #include "flow/token.h"
+#include "store/util.h"
 
 /* This takes a few microseconds, and only when the pool is nearly empty. */
 #define SF_MOST_SHELVES_SEARCHED 4096
 
-/* One for each task, if all are awake at once, and for what the CPUs keep. */
+/*
+ * A task holds a token only while it is awake. Up to so many tasks, all may be; of
+ * the next so many, none. Beyond those, each has one again.
+ */
+#define ALL_AWAKE 5120U
+#define NONE_AWAKE 3072U
+
 static u32 nr_batches(u32 max_tasks, u32 nr_cpus)
 {
-	return DIV_ROUND_UP(max_tasks, SF_TOKEN_BATCH) + 2 * nr_cpus;
+	u32 asleep = min_t(u32, sf_less(max_tasks, ALL_AWAKE), NONE_AWAKE);
+
+	/* Each CPU keeps up to two. */
+	return DIV_ROUND_UP(max_tasks - asleep, SF_TOKEN_BATCH) + 2 * nr_cpus;
 }
 
 size_t sf_tokens_memory(u32 max_tasks, u32 nr_cpus)

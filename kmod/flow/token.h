@@ -92,6 +92,7 @@ struct sf_stamp {
 	u64 since;
 	u32 start, end; /* its bytes' places in a stream */
 	u64 route; /* the channel that is to learn who reads it */
+	u64 undelayed; /* when it would have been sent; see critical.h */
 	const struct sf_task *reader; /* whose totals these are; may be NULL */
 	u32 reader_serial;
 	struct sf_totals totals;

@@ -52,6 +52,7 @@ static bool init_task_slot(struct sf_task *task, void *data)
 
 	sf_set_tid(task, p->pid);
 	task->cpu = task_cpu(p);
+	task->allowed = cpumask_bits(&p->cpus_mask);
 	task->waste.nr_allowed = p->nr_cpus_allowed;
 	task->throttle.parked = sf_is_parked(p);
 	read_traits(task, p); /* it may be past its exit's tracepoint */
@@ -181,5 +182,6 @@ void sf_retire(struct sf_tracer *tracer, struct sf_task *task,
 {
 	read_traits(task, p);
 	sf_add_traits(sf_this_cpu(tracer), task);
+	sf_critical_end(sf_this_cpu(tracer), task, task->since);
 	sf_task_remove(&tracer->engine.tasks, p, &sf_this_cpu(tracer)->tokens);
 }

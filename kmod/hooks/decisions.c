@@ -116,7 +116,7 @@ static void see_waste(struct sf_cpu *cpu, const struct sf_task *task,
 	if (task->waste.nr_allowed == p->nr_cpus_allowed &&
 	    task->migration.reason != SF_REASON_AFFINITY &&
 	    p->nr_cpus_allowed > 1)
-		sf_find_waste(cpu, task, cpumask_bits(p->cpus_ptr), now);
+		sf_find_waste(cpu, task, now);
 }
 
 static void see_cookie(struct sf_engine *engine, const struct task_struct *p)
@@ -138,14 +138,12 @@ void sf_see_switch(struct sf_cpu *cpu, struct sf_task *out,
 	sf_time_preemptions(cpu, out,
 			    state == SF_PREEMPT && !out->throttle.parked, in,
 			    now);
-	sf_note_idle(cpu, in, now);
 }
 
-/* At the start, on @cpu, which runs @task. */
-void sf_see_cpu(struct sf_cpu *cpu, struct sf_task *task, u64 now)
+/* At the start, on @cpu. */
+void sf_see_cpu(struct sf_cpu *cpu)
 {
 	see_cookie(cpu->engine, current);
-	sf_note_idle(cpu, task, now);
 }
 
 /* Tracing stopped while @task waited. Closing it here takes @p into account. */

@@ -43,6 +43,7 @@ struct sf_tracer {
 	bool has_situations; /* for those, or for samples of an event */
 	bool follows_work; /* and not only wakeups */
 	enum sf_group group;
+	pid_t starter; /* the process that started the session */
 	u64 marker_secret;
 	unsigned long rt_period_timer; /* its function; 0 if there is none */
 	struct sf_unwinder *unwinder; /* NULL without stacks */
@@ -114,7 +115,7 @@ void sf_see_wakeup(struct sf_tracer *tracer, struct sf_task *task,
 void sf_see_switch(struct sf_cpu *cpu, struct sf_task *out,
 		   const struct task_struct *prev, enum sf_state state,
 		   struct sf_task *in, const struct task_struct *next, u64 now);
-void sf_see_cpu(struct sf_cpu *cpu, struct sf_task *task, u64 now);
+void sf_see_cpu(struct sf_cpu *cpu);
 void sf_see_last_wait(struct sf_tracer *tracer, struct sf_task *task,
 		      const struct task_struct *p);
 

@@ -171,6 +171,8 @@ static void take_identity(struct sf_tracer *tracer, struct sf_cpu *cpu,
 	sf_name_flag(&tracer->engine.store.names, role, p->flags & PF_KTHREAD);
 	sf_set_role(task, role);
 	WRITE_ONCE(task->traced, traced);
+	/* As a waker, a kernel thread would replace the work with its own idle past. */
+	sf_critical_follow(cpu, task, traced && !(p->flags & PF_KTHREAD));
 
 	/* No name is all ones, so the probes then call here at every event. */
 	if (sf_name_is_identity(tracer) && task->serial &&

@@ -161,10 +161,11 @@ static void visit_cpu(void *data)
 	u64 now = sf_clock();
 
 	sf_identify(tracer, task, current);
+	sf_ledger_begin(cpu, task);
 	if (tracer->counts)
 		sf_counters_read(cpu, task, now);
 	if (tracer->engine.config.decisions)
-		sf_see_cpu(cpu, task, now);
+		sf_see_cpu(cpu);
 }
 
 static void seed(struct sf_tracer *tracer, struct task_struct *p)
@@ -196,6 +197,7 @@ int sf_hooks_start(struct sf_tracer *tracer, struct sf_error *error)
 		goto stop_sweeper;
 	tracer->rt_period_timer = rt_period_timer;
 	tracer->follows_work = !tracer->engine.config.wakeups_only;
+	tracer->starter = current->tgid;
 	sf_starts_init(&tracer->starts);
 	tracer->marker_secret = get_random_u64();
 	err = hook(tracer, error);

@@ -63,10 +63,8 @@ static __always_inline bool is_work_elsewhere(struct sf_cpu *cpu,
 					      struct sf_task *wakee,
 					      struct task_struct *p, u64 now)
 {
-	u64 call;
+	u64 call = waker->links.call;
 
-	see_past_read(cpu, waker);
-	call = waker->links.call;
 	if (!call || call != sf_current_call()) {
 		if (unlikely((READ_ONCE(p->flags) | current->flags) &
 			     PF_WQ_WORKER)) {
@@ -114,9 +112,13 @@ static __always_inline void waking(struct sf_tracer *tracer,
 	    tracer->unwinder)
 		now = sf_request_waker(tracer->unwinder, cpu, running, wakee,
 				       caller, now);
-	if (!tracer->follows_work ||
-	    !is_work_elsewhere(cpu, running, wakee, p, now))
-		sf_waking(cpu, running, wakee, now);
+	if (tracer->follows_work) {
+		see_past_read(cpu, running);
+		sf_critical_hand_over(cpu, running, wakee, now);
+		if (is_work_elsewhere(cpu, running, wakee, p, now))
+			return;
+	}
+	sf_waking(cpu, running, wakee, now);
 }
 
 static __always_inline void wakeup(struct sf_tracer *tracer,
@@ -266,12 +268,25 @@ static void on_sched_migrate_task(void *data, struct task_struct *p, int to)
 	sf_see_migration(tracer, sf_task_of(tracer, p), p, to, now);
 }
 
+static void see_exit(struct sf_tracer *tracer, struct task_struct *p, u64 now)
+{
+	bool is_command;
+
+	rcu_read_lock();
+	is_command = rcu_dereference(p->real_parent)->tgid == tracer->starter;
+	rcu_read_unlock();
+	sf_critical_exits(sf_running(tracer, sf_this_cpu(tracer), p),
+			  is_command, now);
+}
+
 /* It also works after the stop, which may come before the task's last switch. */
 static void on_sched_process_exit(void *data, SF_EXIT_PARAMETERS(p))
 {
 	unsigned long flags;
 
 	local_irq_save(flags);
+	if (sf_is_live(data))
+		see_exit(data, p, sf_clock());
 	sf_keep_traits(data, p);
 	local_irq_restore(flags);
 }

@@ -33,26 +33,26 @@ void sf_resume(struct sf_cpu *cpu, struct sf_task *task, u64 now)
 {
 	struct sf_task_links *links = &task->links;
 	enum sf_pause pause = links->pause;
+	enum sf_cause cause = pause >= SF_FOR_DEVICE ? SF_CAUSE_DEVICE :
+						       SF_CAUSE_BLOCKED;
 	u32 culprit = links->waking_queue ?: links->waker.role;
-	bool starts_anew = !task->token && pause >= SF_FOR_DEVICE &&
-			   !links->has_lost_track;
+	bool is_new_work = pause == SF_FOR_DRIVER &&
+			   !is_interrupt(cpu, links->waker);
 
 	WRITE_ONCE(links->pause, SF_NO_PAUSE);
-	if (pause == SF_FOR_DRIVER && !is_interrupt(cpu, links->waker)) {
+	if (pause == SF_FOR_DEVICE && links->device)
+		culprit = links->device;
+	sf_critical_slept(task, is_new_work ? SF_SLEEP : sf_state_of_cause(cause),
+			  culprit, now - task->since);
+	if (is_new_work)
 		sf_put_down(cpu, task, task->since);
-		starts_anew = true;
-	}
-	if (starts_anew) {
+	if (is_new_work ||
+	    (!task->token && pause >= SF_FOR_DEVICE && !links->has_lost_track)) {
 		links->activation++;
 		task->token = links->pending_flow;
 		links->pending_flow = NULL;
 		return;
 	}
 	sf_token_put(&cpu->tokens, &links->pending_flow);
-	if (pause == SF_FOR_DEVICE && links->device)
-		culprit = links->device;
-	sf_add_cause(cpu, task->token,
-		     pause >= SF_FOR_DEVICE ? SF_CAUSE_DEVICE :
-					      SF_CAUSE_BLOCKED,
-		     culprit, now - task->since);
+	sf_add_cause(cpu, task->token, cause, culprit, now - task->since);
 }

@@ -211,6 +211,7 @@ struct sf_token *sf_send(const struct sf_transfer *send,
 		return NULL;
 	token->shift = shift;
 	token->stamp.route = send->route;
+	token->stamp.undelayed = task->critical.is_followed ? now - task->critical.saved_ns : 0;
 	sf_backlog_begin(token, route->reader, route->reader_serial, now);
 	return token;
 }
@@ -233,6 +234,7 @@ struct sf_token *sf_arrival(struct sf_cpu *cpu, u32 origin,
 	sf_flow_start(token, (union sf_party){ .role = origin }, to, now);
 	token->shift = shift;
 	token->stamp.route = 0;
+	token->stamp.undelayed = 0;
 	sf_backlog_begin(token, route->reader, route->reader_serial, now);
 	return token;
 }

@@ -68,7 +68,7 @@ struct sf_entries {
 
 /* What a table adds to its rows. Either may be NULL. */
 struct sf_table_extras {
-	/* May change the entries, and add one for each name and each role's row. */
+	/* May change the entries, and add one for each name, role's row and CPU. */
 	void (*complete)(struct sf_snapshot *snap, struct sf_entries *entries);
 	/* Appends the records that follow the entry's. */
 	void (*follow)(struct sf_snapshot *snap, const struct sf_entry *entry);
@@ -80,6 +80,10 @@ extern const struct sf_table_extras sf_role_extras, sf_culprit_extras;
 /* edges.c */
 extern const struct sf_table_extras sf_edge_extras;
 void sf_snapshot_backlogs(struct sf_snapshot *snap);
+
+/* elapsed.c */
+extern const struct sf_table_extras sf_cpu_extras, sf_run_extras;
+void sf_snapshot_critical_paths(struct sf_snapshot *snap);
 
 /* paths.c */
 void sf_snapshot_paths(struct sf_snapshot *snap);

@@ -7,6 +7,8 @@ static const struct sf_table_extras *const extras_of[SF_NR_TABLES] = {
 	[SF_TABLE_ROLES] = &sf_role_extras,
 	[SF_TABLE_CULPRITS] = &sf_culprit_extras,
 	[SF_TABLE_EDGES] = &sf_edge_extras,
+	[SF_TABLE_CPUS] = &sf_cpu_extras,
+	[SF_TABLE_CPU_ROLES] = &sf_run_extras,
 };
 
 static void add_names(struct sf_snapshot *snap)
@@ -94,7 +96,7 @@ static void add_table(struct sf_snapshot *snap, enum sf_table_id id)
 	void *records;
 
 	if (extras_of[id] && extras_of[id]->complete)
-		room += snap->nr_roles +
+		room += snap->nr_roles + snap->engine->nr_cpus +
 			sf_rows_count(&snap->rows[SF_TABLE_ROLES]);
 	records = sf_scratch(snap, room, size);
 	entries.items = sf_scratch(snap, room, sizeof(*entries.items));
@@ -190,7 +192,7 @@ void sf_snapshot_results(struct sf_records *list, struct sf_engine *engine,
 	snap->list = list;
 	snap->engine = engine;
 	snap->store = store;
-	snap->now = now;
+	snap->now = engine->stop_ns ?: now;
 	for (id = 0; id < SF_NR_STORE_TABLES; id++)
 		snap->rows[id] = sf_rows_of(store, store->nr_sweeps & 1, id);
 	snap->nr_roles = READ_ONCE(store->names.end);
@@ -199,6 +201,7 @@ void sf_snapshot_results(struct sf_records *list, struct sf_engine *engine,
 		add_names(snap);
 		for (id = 0; id < SF_NR_TABLES; id++)
 			add_table(snap, id);
+		sf_snapshot_critical_paths(snap);
 		sf_snapshot_backlogs(snap);
 		sf_snapshot_paths(snap);
 		add_counters(snap);

@@ -17,6 +17,9 @@
 /* The first name that is added stands for all that find no room. */
 #define SF_OTHER 1
 
+/* Two ids and a little more fit in one word. */
+#define SF_NAME_ID_BITS 30
+
 struct sf_name {
 	u32 id; /* its slot, plus a multiple of the capacity */
 	u32 used_in; /* an epoch; 0 in a free slot */

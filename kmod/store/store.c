@@ -7,7 +7,7 @@
 #define SPACE_SHARE 39
 
 #define MOST_NAMES (1 << 21)
-#define LEAST_SHARED (SZ_2M - SZ_128K)
+#define LEAST_SHARED (SZ_2M - 2 * SZ_128K)
 #define LEAST_POOL SZ_8K
 #define MOST_POOL SZ_8M
 

@@ -80,6 +80,7 @@ struct sf_cpu {
 	u64 idle_ns; /* up to the last switch */
 	struct sf_cpu_origin origin;
 
+	struct sf_ledger ledger;
 	struct sf_slices slices;
 	struct sf_held_back held_back;
 	struct sf_cpu_counts counts;
@@ -87,6 +88,8 @@ struct sf_cpu {
 	struct sf_cpu_preemption preemption;
 	struct sf_cpu_waste waste;
 	struct sf_rt_throttle rt ____cacheline_aligned;
+
+	struct sf_finished_trail finished[SF_NR_CRITICAL_KINDS];
 
 	/* For tasks without room in the table: the running one, and any other. */
 	struct sf_task stand_ins[2];
@@ -104,6 +107,7 @@ struct sf_engine {
 	u32 probe_role; /* the waker, where that is the taking of a stack */
 	u32 throttle_role; /* the culprit of a throttle, in a backlog */
 	u32 marker_role; /* the origin of a flow that a program begins itself */
+	u32 end_role; /* SF_END_ROLE_NAME */
 	u32 links, missing_links; /* as in struct sf_begin_record */
 	u32 softirq_roles[SF_NR_SOFTIRQS];
 	bool needs_slow_path; /* set once: each switch has more to do */
@@ -188,6 +192,13 @@ static inline struct sf_task *sf_stand_in(struct sf_cpu *cpu, const void *key,
 		task = cpu->running;
 	WRITE_ONCE(task->stood_for, key);
 	return task;
+}
+
+/* Whether @task is neither idle nor the stand-in of an offline CPU. Any CPU may ask. */
+static inline bool sf_uses_cpu(const struct sf_task *task)
+{
+	return READ_ONCE(task->role) != SF_ROLE_IDLE &&
+	       (READ_ONCE(task->key) || READ_ONCE(task->stood_for));
 }
 
 /* The key of the task that runs on @cpu, or NULL. Any CPU may ask. */

@@ -34,7 +34,7 @@ static size_t fixed_memory(u32 max_tasks, u32 nr_cpus)
 	       sf_channels_memory(max_tasks) +
 	       nr_throttles(max_tasks) * sizeof(struct sf_throttle) +
 	       nr_cpus * (round_up(sizeof(struct sf_cpu), SZ_4K) +
-			  sizeof(struct sf_cpu *));
+			  sizeof(struct sf_cpu *) + nr_cpus * sizeof(u64));
 }
 
 size_t sf_engine_least_memory(u32 max_tasks, u32 nr_cpus)
@@ -110,6 +110,10 @@ static void describe(u32 table, struct sf_store_table *is)
 	} else if (table == SF_TABLE_CHANNELS) {
 		is->share = 8;
 		is->grows = true;
+	} else if (table == SF_TABLE_CPUS) {
+		is->share = 1; /* a snapshot makes its rows */
+	} else if (table == SF_TABLE_CPU_ROLES) {
+		is->share = 8;
 	} else if (table == SF_TABLE_CULPRITS) {
 		sf_describe_culprits(is);
 	}
@@ -180,6 +184,12 @@ int sf_engine_add_cpu(struct sf_engine *engine, u32 id, bool with_pool,
 	engine->cpus[id] = cpu;
 	cpu->engine = engine;
 	cpu->id = id;
+	cpu->ledger.is_kept = !engine->config.wakeups_only;
+	raw_spin_lock_init(&cpu->ledger.claims.lock);
+	cpu->ledger.allowed_ns =
+		kzalloc_node(engine->nr_cpus * sizeof(u64), GFP_KERNEL, node);
+	if (!cpu->ledger.allowed_ns)
+		return -ENOMEM;
 	for (i = 0; i < ARRAY_SIZE(cpu->stand_ins); i++) {
 		sf_task_reset(&cpu->stand_ins[i], 0);
 		cpu->stand_ins[i].role = SF_ROLE_OTHER;
@@ -187,6 +197,27 @@ int sf_engine_add_cpu(struct sf_engine *engine, u32 id, bool with_pool,
 	cpu->running = cpu->stand_ins;
 	sf_token_cache_init(&cpu->tokens, &engine->tokens, id);
 	return sf_store_add_cpu(&engine->store, &cpu->store, with_pool, node);
+}
+
+/* The names that only trails use may take one part in this many of the dictionary. */
+#define TRAILS_PART 8
+
+static void use_trails_names(struct sf_engine *engine)
+{
+	struct sf_names *names = &engine->store.names;
+	u32 id, kind, room = names->capacity / TRAILS_PART;
+	const struct sf_task *task;
+
+	for (id = 0; id < engine->nr_cpus; id++)
+		for (kind = 0; engine->cpus[id] && kind < SF_NR_CRITICAL_KINDS;
+		     kind++)
+			sf_trail_use_names(&engine->cpus[id]->finished[kind].trail,
+					   names, &room);
+	sf_for_each_task(task, &engine->tasks) {
+		if (READ_ONCE(task->critical.is_followed))
+			sf_trail_use_names(&task->trail, names, &room);
+		sf_give_way();
+	}
 }
 
 /* For a sweep: each task's role is in use. Tracing is running. */
@@ -205,6 +236,7 @@ void sf_engine_use_names(struct sf_store *store)
 			sf_name_use(
 				&store->names,
 				READ_ONCE(engine->cpus[id]->stand_ins[i].role));
+	use_trails_names(engine);
 }
 
 void sf_engine_free(struct sf_engine *engine)
@@ -216,8 +248,11 @@ void sf_engine_free(struct sf_engine *engine)
 	sf_tokens_free(&engine->tokens);
 	sf_tasks_free(&engine->tasks);
 	vfree(engine->throttles.slots);
-	for (id = 0; id < engine->nr_cpus; id++)
+	for (id = 0; id < engine->nr_cpus; id++) {
+		if (engine->cpus[id])
+			kfree(engine->cpus[id]->ledger.allowed_ns);
 		vfree(engine->cpus[id]);
+	}
 	kfree(engine->cpus);
 }
 
@@ -228,6 +263,7 @@ static void close_task(struct sf_engine *engine, struct sf_task *task, u64 now)
 
 	/* The row locks are never taken with interrupts on. */
 	local_irq_save(flags);
+	task->allowed = NULL;
 	if (task->state == SF_RUN) {
 		sf_close_run(cpu, task, now);
 	} else {
@@ -236,6 +272,7 @@ static void close_task(struct sf_engine *engine, struct sf_task *task, u64 now)
 		sf_close_wait(cpu, task, now);
 		cpu->held_back.ns = 0;
 	}
+	sf_critical_end(cpu, task, now);
 	local_irq_restore(flags);
 	cond_resched();
 }

@@ -29,6 +29,7 @@ void sf_origins_init(struct sf_engine *engine)
 	engine->probe_role = sf_fixed_role(engine, "(schedflow probe)");
 	engine->throttle_role = sf_fixed_role(engine, "(bandwidth limit)");
 	engine->marker_role = sf_fixed_role(engine, "(schedflow_begin)");
+	engine->end_role = sf_fixed_role(engine, SF_END_ROLE_NAME);
 	for (vector = 0; vector < SF_NR_SOFTIRQS; vector++)
 		engine->softirq_roles[vector] =
 			sf_fixed_role(engine, softirq_names[vector]);

@@ -89,6 +89,8 @@ void sf_add_traits(struct sf_cpu *cpu, const struct sf_task *task)
 /* Threads name themselves after they start, so the open hop follows suit. */
 void sf_set_role(struct sf_task *task, u32 role)
 {
+	if (role != task->role)
+		sf_critical_settle(task);
 	WRITE_ONCE(task->role, role);
 	if (task->token)
 		sf_last_hop(task->token)->who.role = role;

@@ -19,6 +19,7 @@ static void end_sleep(struct sf_cpu *cpu, struct sf_task *task, u64 now)
 	WRITE_ONCE(task->totals.sleep_ns,
 		   task->totals.sleep_ns + now - task->since);
 	sf_add_role_time(cpu, task->role, SF_SLEEP, now - task->since);
+	sf_critical_slept(task, SF_SLEEP, SF_ROLE_NONE, now - task->since);
 }
 
 /* What is seldom switched in: a task that yielded, or was not waiting. */

@@ -37,6 +37,7 @@ static __always_inline void sf_wakeup(struct sf_cpu *cpu, struct sf_task *task,
 
 	links->pending_waker.both = 0;
 	if (unlikely(task->state != SF_SLEEP)) {
+		task->critical.has_inherited = false;
 		/* Its wait, if it has one, goes on; so does its own flow. */
 		sf_token_put(&cpu->tokens, &links->pending_flow);
 		if (READ_ONCE(task->traced) && task->state != SF_PROBE)
@@ -57,7 +58,11 @@ static __always_inline void sf_wakeup(struct sf_cpu *cpu, struct sf_task *task,
 		links->activation++;
 		task->token = links->pending_flow;
 		links->pending_flow = NULL;
+		if (!task->critical.has_inherited && task->critical.is_followed)
+			sf_critical_add(task, SF_SLEEP, waker.role,
+					woken_at - task->since);
 	}
+	task->critical.has_inherited = false;
 
 	now = sf_not_before(cpu, now, woken_at);
 	task->sleep_ns = woken_at - task->since;
@@ -65,6 +70,28 @@ static __always_inline void sf_wakeup(struct sf_cpu *cpu, struct sf_task *task,
 	WRITE_ONCE(task->totals.sleep_ns,
 		   task->totals.sleep_ns + task->sleep_ns);
 	sf_enter_state(task, SF_QUEUE, now);
+}
+
+/* By the CPU's own clock, since a task's start of a run can be a guess, or be moved. */
+static __always_inline void sf_book_run(struct sf_cpu *cpu,
+					const struct sf_task *task, u64 now)
+{
+	struct sf_ledger *ledger = &cpu->ledger;
+	u64 ns = sf_less(now - cpu->engine->start_ns, ledger->booked_ns);
+	bool is_own = task->traced;
+	u64 before_ns = ledger->run_ns[is_own];
+
+	WRITE_ONCE(ledger->booked_ns, ledger->booked_ns + ns);
+	if (!is_own && !sf_uses_cpu(task))
+		return;
+	smp_wmb(); /* pairs with open_run_of() */
+	WRITE_ONCE(ledger->run_ns[is_own], before_ns + ns);
+	sf_add_wait(sf_row(&cpu->store, SF_TABLE_CPU_ROLES, task->role, cpu->id,
+			   is_own),
+		    ns);
+	if (unlikely((before_ns ^ (before_ns + ns)) >> SF_ALLOWED_SHIFT) &&
+	    is_own)
+		sf_ledger_note_allowed(cpu, task, before_ns, before_ns + ns);
 }
 
 /* @state is what follows; SF_RUN if tracing stops. */
@@ -75,6 +102,8 @@ static __always_inline void sf_end_run(struct sf_cpu *cpu, struct sf_task *task,
 	u64 ns = now - task->since;
 
 	sf_push_slice(&cpu->slices, task->role, task->since);
+	if (cpu->ledger.is_kept)
+		sf_book_run(cpu, task, now);
 	if (!task->traced) {
 		if (task->role == SF_ROLE_IDLE)
 			WRITE_ONCE(cpu->idle_ns, cpu->idle_ns + ns);
@@ -102,6 +131,8 @@ static __always_inline void sf_book_wait(struct sf_cpu *cpu,
 					 struct sf_role_row *row,
 					 enum sf_wait wait, u64 ns, u64 now)
 {
+	WRITE_ONCE(cpu->ledger.waited_ns, cpu->ledger.waited_ns + ns);
+	task->critical.saved_ns += ns;
 	if (likely(ns < cpu->engine->config.culprit_min)) {
 		sf_row_done(row);
 	} else {
@@ -153,6 +184,9 @@ static __always_inline void sf_end_queue(struct sf_cpu *cpu,
 		sf_edge_done(cpu, edge, bucket);
 	}
 
+	*sf_critical_wait(&task->critical, SF_WAKING) += waking_ns;
+	*sf_critical_wait(&task->critical, SF_QUEUE) += queue_ns;
+
 	/* A new task has had no sleep. */
 	if (sleep_ns)
 		sf_mark_if_long(cpu, SF_STACK_SLEEP, sleep_ns, waker);
@@ -181,6 +215,7 @@ static __always_inline void sf_end_displacement(struct sf_cpu *cpu,
 			state == SF_PREEMPT ? SF_STACK_PREEMPT : SF_STACK_YIELD,
 			ns, SF_ROLE_NONE);
 
+	*sf_critical_wait(&task->critical, state) += ns;
 	row->record.state_ns[state] += ns;
 	if (state == SF_PREEMPT)
 		sf_hist_add(&row->hists[SF_HIST_PREEMPT], ns);
@@ -220,8 +255,12 @@ static __always_inline void sf_switch(struct sf_cpu *cpu, struct sf_task *prev,
 	smp_wmb(); /* pairs with add_open_time() */
 
 	sf_end_run(cpu, prev, state, now);
+	if (prev->role == SF_ROLE_IDLE)
+		sf_idle_ends(cpu, next, now);
 	if (next->traced)
 		sf_end_wait(cpu, next, now);
+	else if (next->role == SF_ROLE_IDLE)
+		sf_idle_begins(cpu, now);
 
 	if (state != SF_SLEEP) {
 		prev->links.displaced_by = next->serial;

@@ -4,6 +4,7 @@
 #define _SCHEDFLOW_TASK_TASK_H
 
 #include "analysis/analysis.h"
+#include "flow/critical.h"
 #include "link/link.h"
 #include "task/rules.h"
 
@@ -81,6 +82,8 @@ struct sf_task {
 	u64 waking_ns; /* (r) in queue: the first part of its latency */
 	struct sf_task_links links;
 	struct sf_totals totals; /* (r); a sender reads them at any time */
+	struct sf_task_critical critical;
+	const unsigned long *allowed; /* its CPUs; NULL once it may have gone */
 	struct sf_task_migration migration;
 	struct sf_task_throttle throttle;
 	struct sf_task_wakeup wakeup;
@@ -90,7 +93,9 @@ struct sf_task {
 	struct sf_task_naming naming;
 	u64 probe_since; /* (o) */
 	const void *stood_for; /* (o) in a stand-in, the key that it lacks */
+	/* A new task does not clear these. */
 	struct sf_task_traits traits;
+	struct sf_trail trail ____cacheline_aligned;
 } ____cacheline_aligned;
 
 /*
@@ -113,6 +118,12 @@ static inline void sf_set_tid(struct sf_task *task, u32 tid)
 static inline bool sf_is_waiting(const struct sf_task *task)
 {
 	return task->state >= SF_QUEUE && task->state <= SF_YIELD;
+}
+
+/* Where the interval begins that its next event will book. */
+static inline u64 sf_open_since(const struct sf_task *task)
+{
+	return task->since - (task->state == SF_QUEUE ? task->waking_ns : 0);
 }
 
 /* A task without room in the table borrows one of its CPU's stand-ins. */

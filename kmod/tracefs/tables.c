@@ -74,6 +74,9 @@ static void put_figure(struct seq_file *m, const struct sf_reading *reading,
 		sf_put_percent(m, sum, sf_role_in(reading, role)->waited_ns,
 			       width);
 		break;
+	case SF_COLUMN_LOAD:
+		sf_put_percent(m, sum, begin->now_ns - begin->start_ns, width);
+		break;
 	case SF_COLUMN_DEPTH:
 		sum = mul_u64_u64_div_u64(sum, 10,
 					  begin->now_ns - begin->start_ns ?: 1);

@@ -31,6 +31,7 @@ static const struct {
 	{ "last_error", 0440, &sf_last_error_fops },
 	{ "tripped", 0440, &sf_tripped_fops },
 	{ "flows", 0440, &sf_view_fops, &sf_flows_view },
+	{ "critical_path", 0440, &sf_view_fops, &sf_critical_view },
 	{ "histograms", 0440, &sf_view_fops, &sf_histograms_view },
 	{ "worst", 0440, &sf_view_fops, &sf_worst_view },
 	{ "migrations", 0440, &sf_view_fops, &sf_migrations_view },

@@ -81,6 +81,7 @@ static inline bool sf_ends_flow(const struct sf_record *record)
 }
 
 extern const struct sf_view sf_flows_view;
+extern const struct sf_view sf_critical_view;
 extern const struct sf_view sf_histograms_view;
 extern const struct sf_view sf_worst_view;
 extern const struct sf_view sf_migrations_view;

@@ -5,6 +5,7 @@ $SCHEDFLOW_ENGINE is the folder into which engine/Makefile has built.
 """
 
 from engine.decisions import Backlog, Decisions, Migration, Throttle, Worst
+from engine.elapsed import CriticalPath, Ledger
 from engine.eviction import Eviction
 from engine.flows import FlowRules
 from engine.limits import Memory, Overflow, Races
@@ -14,6 +15,7 @@ from engine.recorded import Traces
 from engine.states import Culprits, Roles, States
 from engine.tails import Tail
 
-__all__ = ["Backlog", "Culprits", "Decisions", "Eviction", "FlowRules",
-           "Memory", "Messages", "Migration", "Options", "Overflow", "Races",
-           "Roles", "States", "Tail", "Throttle", "Traces", "Worst"]
+__all__ = ["Backlog", "CriticalPath", "Culprits", "Decisions", "Eviction",
+           "FlowRules", "Ledger", "Memory", "Messages", "Migration", "Options",
+           "Overflow", "Races", "Roles", "States", "Tail", "Throttle", "Traces",
+           "Worst"]

@@ -17,6 +17,9 @@ struct arrival {
 	const struct sf_task *parent;
 };
 
+/* Every task may run on every CPU. */
+static const unsigned long all_cpus[64] = { [0 ... 63] = ~0UL };
+
 static bool is(const char *text, const char *word)
 {
 	return !strcmp(text, word);
@@ -82,6 +85,8 @@ static bool init_task(struct sf_task *task, void *data)
 		set_name(scene, task, arrival->name ?: "?");
 	else
 		sf_set_role(task, SF_ROLE_IDLE);
+	task->allowed = all_cpus;
+	sf_critical_follow(scene->cpu, task, task->traced);
 	return true;
 }
 
@@ -150,6 +155,9 @@ static void on_waking(const struct scene *scene)
 	if (!wakee->key)
 		return;
 	origin = origin_of(scene);
+	if (!origin)
+		sf_critical_hand_over(scene->cpu, running(scene), wakee,
+				      scene->event->now);
 	if (origin)
 		sf_waking_afresh(scene->cpu, (union sf_party){ .role = origin },
 				 wakee, scene->event->now);
@@ -228,18 +236,15 @@ static void on_release(const struct scene *scene)
 			scene->event->now);
 }
 
-/* Every task may run on every CPU. */
 static void decide(const struct scene *scene, struct sf_task *prev,
 		   enum sf_state state, struct sf_task *next)
 {
-	static const unsigned long all_cpus = ~0UL;
 	u64 now = scene->event->now;
 
 	if (next->traced && sf_is_waiting(next))
-		sf_find_waste(scene->cpu, next, &all_cpus, now);
+		sf_find_waste(scene->cpu, next, now);
 	sf_judge_wakeup(scene->cpu, prev, next, now);
 	sf_time_preemptions(scene->cpu, prev, state == SF_PREEMPT, next, now);
-	sf_note_idle(scene->cpu, next, now);
 }
 
 static void on_switch(const struct scene *scene)
@@ -265,9 +270,12 @@ static void on_switch(const struct scene *scene)
 		decide(scene, prev, state, next);
 	sf_switch(scene->cpu, prev, state, next, event->now);
 	scene->cpu->held_back.ns = 0;
-	if (is(event->args[1], "dead"))
-		sf_task_remove(&scene->tracer->engine.tasks,
-			       key_of(scene, event->tid), &scene->cpu->tokens);
+	if (!is(event->args[1], "dead"))
+		return;
+	sf_critical_exits(prev, false, event->now);
+	sf_critical_end(scene->cpu, prev, event->now);
+	sf_task_remove(&scene->tracer->engine.tasks, key_of(scene, event->tid),
+		       &scene->cpu->tokens);
 }
 
 /* A task that is not being woken is pulled by an idle CPU. */
@@ -291,7 +299,13 @@ static void on_cookie(const struct scene *scene)
 
 static void on_exists(const struct scene *scene)
 {
-	named(scene, 0, parse_state(scene->event->args[2]));
+	struct sf_task *task =
+		named(scene, 0, parse_state(scene->event->args[2]));
+
+	if (task->state != SF_RUN)
+		return;
+	scene->cpu->running = task;
+	sf_ledger_begin(scene->cpu, task);
 }
 
 static u32 vector_of(const struct scene *scene)

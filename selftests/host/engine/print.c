@@ -99,6 +99,19 @@ static void print_decision(const struct sf_record *record)
 	}
 }
 
+static void print_critical(const struct sf_critical_record *path)
+{
+	static const char *const kinds[] = { SF_CRITICAL_KINDS(SF_AS_NAME) };
+	const struct sf_critical_part *part;
+
+	begin_line("critical");
+	print_text(kinds[path->kind]);
+	PRINT(path->undelayed_ns);
+	for (part = path->parts; part < path->parts + path->nr_parts; part++)
+		printf(", [%u, %u, %u, %llu]", part->role, part->state,
+		       part->culprit, part->ns);
+}
+
 static void print_record(const struct sf_record *record)
 {
 	const union {
@@ -115,13 +128,15 @@ static void print_record(const struct sf_record *record)
 		struct sf_counter_record counter;
 		struct sf_missed_record missed;
 		struct sf_tail_record tail;
+		struct sf_cpu_record cpu;
+		struct sf_waits_record waits;
 		struct sf_hop_culprit_record hop_culprit;
 	} *r = (const void *)record;
 
 	switch (record->type) {
 	case SF_RECORD_BEGIN:
 		begin_line("begin");
-		PRINT(r->begin.flags, r->begin.memory_bytes);
+		PRINT(r->begin.flags, r->begin.memory_bytes, r->begin.now_ns - r->begin.start_ns);
 		break;
 	case SF_RECORD_END:
 		begin_line("end");
@@ -155,6 +170,19 @@ static void print_record(const struct sf_record *record)
 		print_text(kind_names[r->flow.kind]);
 		PRINT(r->flow.nr_hops, r->flow.count, r->flow.total_ns,
 		      r->flow.first_edge_count);
+		break;
+	case SF_RECORD_CPU:
+		begin_line("cpu");
+		PRINT(r->cpu.cpu, r->cpu.own_ns, r->cpu.others_ns,
+		      r->cpu.idle_waiting_ns, r->cpu.idle_ns, r->cpu.waited_ns);
+		break;
+	case SF_RECORD_CPU_ROLE:
+		begin_line("cpu_role");
+		PRINT(r->waits.owner, r->waits.first, r->waits.second,
+		      r->waits.ns);
+		break;
+	case SF_RECORD_CRITICAL:
+		print_critical((const void *)record);
 		break;
 	case SF_RECORD_OPEN:
 		begin_line("open");

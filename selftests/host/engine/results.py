@@ -15,6 +15,7 @@ ROLE_FIELDS = ("still_waiting still_waiting_ns switches preemptions yields "
 
 Edge = namedtuple("Edge", "count handbacks sleep waking queue")
 Channel = namedtuple("Channel", "count batched bytes wait")
+Cpu = namedtuple("Cpu", "own others idle_waiting idle waited")
 Sample = namedtuple("Sample", "end total p50 hops")
 SampleHop = namedtuple("SampleHop", "role tid cpu culprit culprit_ns states")
 Hist = namedtuple("Hist", "count sum p50 p90 p99 p100")
@@ -52,6 +53,7 @@ class Snapshot:
         self.culprits, self.counters, self.losses = {}, {}, {}
         self.waits, self.preemptions, self.outcomes = {}, {}, {}
         self.channels, self.spreads = {}, {}
+        self.cpus, self.ran, self.critical, self.undelayed = {}, {}, {}, {}
         self.backlogs, self.worst, self.trigger = [], [], None
         self.nr_records, self._most_in_other = 0, 0
         for kind, *fields in lines:
@@ -67,8 +69,24 @@ class Snapshot:
     def _open(self):
         """It is part of the role's times already."""
 
-    def _begin(self, final, reported_memory):
+    def _begin(self, final, reported_memory, elapsed):
         self.final, self.reported_memory = bool(final), reported_memory
+        self.elapsed = elapsed
+
+    def _cpu(self, cpu, *fields):
+        add_once(self.cpus, cpu, Cpu(*fields))
+        assert sum(fields[:4]) == self.elapsed
+
+    def _cpu_role(self, role, cpu, is_own, ns):
+        add_once(self.ran, (self.names[role], cpu, bool(is_own)), ns)
+
+    def _critical(self, kind, undelayed, *parts):
+        self.critical[kind], self.undelayed[kind] = {}, undelayed
+        for role, state, culprit, ns in parts:
+            add_once(self.critical[kind],
+                     (self.names[role], STATES[state],
+                      self.names[culprit] if culprit else None), ns)
+        assert sum(self.critical[kind].values()) == self.elapsed
 
     def _end(self, nr_records):
         assert nr_records == self.nr_records

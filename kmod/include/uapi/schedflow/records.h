@@ -249,6 +249,10 @@ enum sf_record_type {
 	SF_RECORD_CHANNEL,
 	SF_RECORD_HOP_CAUSE,
 	SF_RECORD_START,
+	/* See elapsed.h. */
+	SF_RECORD_CPU,
+	SF_RECORD_CPU_ROLE,
+	SF_RECORD_CRITICAL,
 	SF_NR_RECORD_TYPES,
 	/* Types from here on are the command's own, in a recording. */
 	SF_RECORD_USER = 0x1000,

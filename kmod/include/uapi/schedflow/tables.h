@@ -17,7 +17,7 @@
 #ifndef _UAPI_SCHEDFLOW_TABLES_H
 #define _UAPI_SCHEDFLOW_TABLES_H
 
-#include "counts.h"
+#include "elapsed.h"
 
 #define SF_MAX_KEYS 4
 
@@ -36,6 +36,7 @@ enum sf_column_kind {
 	SF_COLUMN_SHARE, /* of all the waits of the row's first role */
 	SF_COLUMN_HIST, /* that role's or the row's: the percentile @percent, or for 0 the mean */
 	SF_COLUMN_DEPTH, /* the time @sum over elapsed time: how many waited at once */
+	SF_COLUMN_LOAD, /* the same, as a share */
 };
 
 /* Where a column appears without being asked for. */
@@ -81,6 +82,8 @@ enum sf_table_id {
 	SF_TABLE_WASTED,
 	SF_TABLE_CHANNELS,
 	SF_TABLE_COUNTS,
+	SF_TABLE_CPUS,
+	SF_TABLE_CPU_ROLES,
 	SF_NR_TABLES
 };
 
@@ -161,6 +164,7 @@ static inline const char *sf_column_title(const struct sf_column *column,
 #define SF_DELAY (SF_STATE_SUM(SF_WAKING) | SF_STATE_SUM(SF_QUEUE) | \
 		  SF_STATE_SUM(SF_PREEMPT) | SF_STATE_SUM(SF_THROTTLE))
 #define SF_LATENCY (SF_SUM(edge, waking_ns) | SF_SUM(edge, queue_ns))
+#define SF_BUSY (SF_SUM(cpu, own_ns) | SF_SUM(cpu, others_ns))
 #define SF_CHARGED (SF_SUM(culprit, wait_ns) * ((1 << SF_NR_WAITS) - 1))
 
 const struct sf_table sf_tables[SF_NR_TABLES] = {
@@ -309,6 +313,34 @@ const struct sf_table sf_tables[SF_NR_TABLES] = {
 	{ SF_LABEL("situation", SF_SITUATIONS, SF_NR_SITUATIONS) },
 	{ SF_NUMBER("length"), .nr_values = SF_NR_LENGTHS },
 	{ SF_COUNT("slices", SF_SUM(counts, sums.slices)) })
+},
+[SF_TABLE_CPUS] = {
+	.name = "by_cpu", .title = "CPUs",
+	.about = "what each did, and how many traced tasks waited for it on average",
+	SF_RECORD_OF(SF_RECORD_CPU, cpu), .order = SF_BUSY,
+	SF_COLUMNS(
+	{ SF_CPU("cpu") },
+	{ .name = "busy", .kind = SF_COLUMN_LOAD, .sum = SF_BUSY },
+	{ SF_TIME("own_ns", SF_SUM(cpu, own_ns)) },
+	{ SF_TIME("others_ns", SF_SUM(cpu, others_ns)) },
+	{ SF_TIME("idle_waiting_ns", SF_SUM(cpu, idle_waiting_ns)) },
+	{ SF_TIME("idle_ns", SF_SUM(cpu, idle_ns)) },
+	{ SF_TIME("waited_ns", SF_SUM(cpu, waited_ns)), .hidden = SF_IN_TEXT },
+	{ SF_TIME("allowed_ns", SF_SUM(cpu, allowed_ns)), .hidden = SF_IN_TEXT },
+	{ .name = "depth", .kind = SF_COLUMN_DEPTH, .sum = SF_SUM(cpu, waited_ns) })
+},
+[SF_TABLE_CPU_ROLES] = {
+	.name = "cpu_roles", .title = "Who ran",
+	.about = "each role's time on each CPU, and whether it is the workload's own",
+	SF_RECORD_OF(SF_RECORD_CPU_ROLE, waits),
+	.order = SF_SUM(waits, ns), .samples = SF_SUM(waits, count),
+	SF_COLUMNS(
+	{ SF_ROLE("role") },
+	{ SF_CPU("cpu") },
+	{ SF_LABEL("whose", SF_OWNERS, SF_NR_OWNERS) },
+	{ SF_COUNT("slices", SF_SUM(waits, count)) },
+	{ SF_TIME("ns", SF_SUM(waits, ns)), .title = "ran" },
+	{ .name = "of_a_cpu", .kind = SF_COLUMN_LOAD, .sum = SF_SUM(waits, ns) })
 },
 };
 

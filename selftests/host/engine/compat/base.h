@@ -126,6 +126,7 @@ extern __thread u64 event_time;
 #define raw_spinlock_t pthread_spinlock_t
 #define raw_spin_lock_init(lock) pthread_spin_init(lock, 0)
 #define raw_spin_unlock pthread_spin_unlock
+#define raw_spin_trylock(lock) (!pthread_spin_trylock(lock))
 
 /* Unlike a CPU, a thread can be preempted while it holds the lock. */
 static inline void raw_spin_lock(raw_spinlock_t *lock)

@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A trail divides the time from the start of the session by role, state and culprit,
+ * in a few cells. It belongs to whoever may change its task; see critical.h.
+ *
+ * When all cells are taken, the least gives way, and its time keeps only its state.
+ * So that light newcomers do not just displace each other, they are let in one at a
+ * time, each after enough has been turned away for the one before it to have grown.
+ */
+#ifndef _SCHEDFLOW_FLOW_TRAIL_H
+#define _SCHEDFLOW_FLOW_TRAIL_H
+
+#include <schedflow/elapsed.h>
+
+#include "store/names.h"
+
+#define SF_TRAIL_CELLS 40
+
+/* Copied by assignment, which costs less than memcpy() at this size. */
+struct sf_four_words {
+	u64 words[4];
+};
+
+struct sf_trail {
+	u64 until; /* the start, plus all that has been added */
+	u64 asleep_ns; /* of that */
+	u64 layout; /* a hash of how @keys came about; 0 if there are none */
+	u64 count;
+	union {
+		u64 ns[SF_TRAIL_CELLS];
+		struct sf_four_words ns_by_four[SF_TRAIL_CELLS / 4];
+	};
+	u64 keys[SF_TRAIL_CELLS]; /* 0 from @count on; a sweep reads them at any time */
+	/* Stale unless all cells are taken. */
+	struct sf_trail_overflow {
+		u64 least_ns; /* of the cells that the last newcomer has left */
+		u64 refused_ns; /* since then */
+		u64 state_ns[SF_NR_STATES];
+	} overflow;
+};
+
+static __always_inline u64 sf_trail_key(u32 role, enum sf_state state,
+					u32 culprit)
+{
+	return role | (u64)culprit << SF_NAME_ID_BITS |
+	       (u64)state << 2 * SF_NAME_ID_BITS;
+}
+
+static inline struct sf_critical_part sf_trail_part(u64 key, u64 ns)
+{
+	return (struct sf_critical_part){
+		.role = key % BIT(SF_NAME_ID_BITS),
+		.culprit = (key >> SF_NAME_ID_BITS) % BIT(SF_NAME_ID_BITS),
+		.state = key >> 2 * SF_NAME_ID_BITS,
+		.ns = ns,
+	};
+}
+
+void sf_trail_clear(struct sf_trail *trail, u64 start);
+void sf_trail_add_slow(struct sf_trail *trail, u64 key, u8 *hint, u64 ns);
+void sf_trail_copy_keys(struct sf_trail *to, const struct sf_trail *from);
+void sf_trail_use_names(const struct sf_trail *trail, struct sf_names *names,
+			u32 *room);
+
+/* *@hint is the cell that had @key last time. The caller moves @trail->until on. */
+static __always_inline void sf_trail_add(struct sf_trail *trail, u64 key,
+					 u8 *hint, u64 ns)
+{
+	if (!ns)
+		return;
+	if (likely(trail->keys[*hint] == key))
+		trail->ns[*hint] += ns;
+	else
+		sf_trail_add_slow(trail, key, hint, ns);
+}
+
+static __always_inline void sf_trail_copy(struct sf_trail *to,
+					  const struct sf_trail *from)
+{
+	u64 i, count = from->count;
+
+	if (unlikely(to->layout != from->layout))
+		sf_trail_copy_keys(to, from);
+	to->until = from->until;
+	to->asleep_ns = from->asleep_ns;
+	for (i = 0; 4 * i < count; i++)
+		to->ns_by_four[i] = from->ns_by_four[i];
+	if (count == SF_TRAIL_CELLS)
+		to->overflow = from->overflow;
+}
+
+/* Offset by the start of the session, and so only for comparing. */
+static __always_inline u64 sf_trail_awake(const struct sf_trail *trail)
+{
+	return trail->until - trail->asleep_ns;
+}
+
+#endif /* _SCHEDFLOW_FLOW_TRAIL_H */
