@@ -55,6 +55,8 @@ pmu_test = _register("pmu")
 tools_test = _register("tools")
 # It counts instructions, and has nginx and PostgreSQL.
 server_test = _register("servers")
+# Likewise, with gcc, make and more benchmarks.
+program_test = _register("programs")
 # Each of these has a guest of its own; runner/plan.py says on which kernels.
 torture_test = _register("torture")
 rounds_test = _register("rounds")
@@ -228,9 +230,19 @@ class Report:
             assert (sum(low * count for low, _, count in buckets)
                     <= flow["total_ns"]
                     < sum(high * count for _, high, count in buckets)), flow
+        self.check_accounts()
         assert "(idle)" not in self.roles
         assert not any("(idle)" in (edge["waker"], edge["wakee"])
                        for edge in self["edges"])
+
+    def check_accounts(self):
+        ledger, path = self["ledger"], self["critical_path"]
+        if ledger:
+            assert (sum(part["ns"] for part in ledger["parts"])
+                    == ledger["cpus"] * self["elapsed_ns"]), ledger
+        if path:
+            assert (sum(part["ns"] for part in path["parts"])
+                    == self["elapsed_ns"]), path
 
     @staticmethod
     def check_hop_culprits(part):

@@ -305,7 +305,7 @@ class Growth(Recorded):
             f"{os.environ['SCHEDFLOW']} top schedflow.sf", self.folder)
         self.addCleanup(window.close)
         window.wait("q quit")
-        self.assertEqual(rows(window.press("7", "Naps]"))[0][:3],
+        self.assertEqual(rows(window.press("9", "Naps]"))[0][:3],
                          ["server", "client", "61"])
 
     def test_the_table_is_compared(self):

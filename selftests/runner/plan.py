@@ -6,6 +6,8 @@ from dataclasses import dataclass
 KERNELS = ["debug", "arm64", "6.1", "6.12", "7.3"]  # the slowest first
 MAIN_KERNEL = "7.3"
 TOPOLOGY = ["--topology", "2x2x2"]
+PROGRAMS = ("gcc,libc6-dev,linux-perf,make,nginx,postgresql-15,stress-ng,"
+            "sysbench,wrk")
 # Each kind of guest: its options, and the kernels that --all runs it on.
 KINDS = {
     "counted": (["--icount=1"], KERNELS),
@@ -14,7 +16,8 @@ KINDS = {
     # The newer perf from the backports is built without CTF.
     "tools": (["--with", "babeltrace2,bpftrace,linux-perf/trixie,tmux,"
                "trace-cmd"], ["7.3"]),
-    "servers": (["--icount=3", "--with", "nginx,postgresql-15,wrk"], ["6.12"]),
+    "servers": (["--icount=3", "--with", PROGRAMS], ["6.12"]),
+    "programs": (["--icount=3", "--with", PROGRAMS], ["6.12"]),
     "sockets": (TOPOLOGY, ["6.1", "6.12"]),
     "nodes": ([*TOPOLOGY, "--nodes", "2"], ["arm64", "7.3"]),
     "pmu": (["--cpus", "1", "--icount=1", "--cpu-model", "neoverse-n1",

@@ -105,6 +105,10 @@ void run_uring(void);
 void run_queues(void);
 void run_serve(void);
 
+void run_team(void);
+void run_relay(void);
+void run_neighbour(void);
+
 void run_crowd(void);
 void run_names(void);
 void run_mesh(void);

@@ -274,7 +274,8 @@ struct value listing_value(const struct listing *listing,
 	} else if (column->kind == SF_COLUMN_SHARE) {
 		value.whole = row->role ? role_waited_ns(row->role) : 0;
 		per = !!value.whole;
-	} else if (column->kind == SF_COLUMN_DEPTH) {
+	} else if (column->kind == SF_COLUMN_DEPTH ||
+		   column->kind == SF_COLUMN_LOAD) {
 		value.whole = snapshot_elapsed_ns(listing->snapshot);
 		per = !!value.whole;
 	} else if (column->kind == SF_COLUMN_HIST) {

@@ -13,7 +13,7 @@ static const struct {
 	const char *by;
 } phrases[SF_NR_STATES] = {
 	[SF_RUN] = { "running" },
-	[SF_SLEEP] = { "asleep" },
+	[SF_SLEEP] = { "asleep", "until woken by" },
 	[SF_WAKING] = { "being woken", "behind" },
 	[SF_QUEUE] = { "queued", "behind" },
 	[SF_PREEMPT] = { "preempted", "by" },
@@ -104,7 +104,7 @@ void phrase_culprit(struct buffer *text, enum sf_state state, __u32 id,
 		buffer_printf(text, " %s", circumstances[id]);
 		return;
 	}
-	buffer_printf(text, " %s ", phrases[state].by);
+	buffer_printf(text, " %s ", phrases[state].by ?: "for");
 	phrase_name(text, name);
 }
 

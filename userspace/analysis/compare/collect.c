@@ -395,6 +395,7 @@ void comparison_collect(struct comparison *comparison, enum side side,
 	add_culprits(&collector);
 	add_decisions(&collector);
 	add_counters(&collector, recording);
+	add_accounts(&collector, comparison, recording, own_figures);
 	for (size_t i = 0; i < snapshot->nr_flows; i++)
 		add_flow(&collector, &snapshot->flows[i]);
 	free(collector.roles);

@@ -76,6 +76,11 @@ static inline struct row *edge_row(struct collector *collector,
 	return rows_path(collector->rows, &path);
 }
 
+/* collect_accounts.c */
+void add_accounts(struct collector *collector, struct comparison *comparison,
+		  const struct recording *recording,
+		  const double own_figures[MAX_METRICS]);
+
 /* collect_decisions.c */
 void add_decisions(struct collector *collector);
 

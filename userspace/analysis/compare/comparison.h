@@ -2,7 +2,7 @@
 /*
  * Two sides of recordings, compared with the run as the unit. runs.c admits each
  * recording and collect.c adds it to the rows; then judge.c says what differs,
- * verdict.c what that comes to, causes.c why, and notes.c what else the reader
+ * verdict.c what that comes to, causes.c and accounts.c why, and notes.c what else the reader
  * has to know.
  *
  * For example, a flow's mean is 10, 11 and 12 us in three runs, and 20, 21 and
@@ -12,6 +12,7 @@
 #ifndef SCHEDFLOW_ANALYSIS_COMPARE_COMPARISON_H
 #define SCHEDFLOW_ANALYSIS_COMPARE_COMPARISON_H
 
+#include "analysis/compare/accounts.h"
 #include "analysis/compare/figures.h"
 #include "analysis/compare/rows.h"
 #include "reader/recording/reader.h"
@@ -72,6 +73,7 @@ struct comparison {
 	bool to_the_end; /* otherwise totals are per second */
 	struct own_figures figures;
 	struct rows rows; /* heaviest first, once judged */
+	struct accounts accounts;
 
 	/* Set by comparison_judge(). */
 	char *why_not_flows; /* NULL if it rests on flows */
@@ -80,6 +82,8 @@ struct comparison {
 	enum basis basis;
 	bool elapsed_is_set; /* by the command, which only marks time */
 	struct level *verdict_level, *major_level, *minor_level, *plain_level;
+
+	enum measure explained; /* from explained_measure() */
 
 	/* Set by comparison_decide(). Of the last two, an inconclusive one has one. */
 	enum verdict verdict;

@@ -38,6 +38,8 @@ int own_figures_take(struct own_figures *figures, const struct pairs *info,
 		if (i >= figures->count)
 			continue;
 		values[i] = strtod(metric_info(info, i, NULL, "nan"), NULL);
+		if (isnan(values[i]))
+			continue;
 		if (!unit)
 			figure->lacked_unit = true;
 		else if (!figure->unit)

@@ -184,9 +184,18 @@ static void note_cost(struct comparison *comparison)
 static void note_own_figure(struct comparison *comparison, size_t place)
 {
 	const struct own_figure *figure = &comparison->figures.items[place];
+	const struct moments *sides =
+		comparison->rows.whole.series[M_METRIC + place].sides;
 
-	if (!is_measured(comparison, &comparison->rows.whole, M_METRIC + place))
+	if (!is_measured(comparison, &comparison->rows.whole,
+			 M_METRIC + place)) {
+		if (sides[BEFORE].count || sides[AFTER].count)
+			lines_add(
+				&comparison->warnings,
+				"Only some runs have %s, so it is not compared.",
+				figure->title);
 		return;
+	}
 	if (figure->direction == NEUTRAL)
 		lines_add(
 			&comparison->warnings,

@@ -9,12 +9,6 @@
 #include "util/message.h"
 #include "util/text.h"
 
-static bool went_to_the_end(const struct recording *recording)
-{
-	return !strcmp(pairs_get(&recording->info, "stopped_by", "exit"),
-		       "exit");
-}
-
 char *why_run_failed(const struct recording *recording)
 {
 	const struct pairs *info = &recording->info;
@@ -23,13 +17,14 @@ char *why_run_failed(const struct recording *recording)
 
 	if (recording->ending != RECORDING_COMPLETE)
 		return xstrdup("its recording is incomplete");
-	if (went_to_the_end(recording) && strcmp(status, "0") != 0)
+	if (recording_ran_to_its_end(recording) && strcmp(status, "0") != 0)
 		return xasprintf("its command ended with status %s", status);
 	if (changed)
 		return xasprintf("its conditions changed while it ran: %s",
 				 changed);
 	for (size_t i = 0; i < metrics_count(info); i++)
-		if (!metric_info(info, i, NULL, NULL))
+		if (!metric_info(info, i, NULL, NULL) &&
+		    !*metrics_benchmark(info))
 			return xasprintf("--metric '%s' gave no figure: %s",
 					 metric_info(info, i, "pattern", ""),
 					 metric_info(info, i, "fault",
@@ -46,6 +41,8 @@ char *why_run_failed(const struct recording *recording)
 static struct pairs binding_options(const struct recording *recording)
 {
 	const struct pairs *given = &recording->snapshot.options;
+	/* Nobody asked for a known benchmark's figures. */
+	const struct pairs none = {}, *asked = *metrics_benchmark(&recording->info) ? &none : &recording->info;
 	struct pairs options = {};
 
 	for (size_t i = 0; i < given->count; i++) {
@@ -62,15 +59,15 @@ static struct pairs binding_options(const struct recording *recording)
 		   *pairs_get(given, "pids", "") ? "processes" :
 						   "no processes");
 	pairs_push(&options, "ending",
-		   went_to_the_end(recording) ? "exit" :
+		   recording_ran_to_its_end(recording) ? "exit" :
 						"--duration or a signal");
 	pairs_push(&options, "--counters",
 		   pairs_get(&recording->info, "counters", ""));
 	for (size_t i = 0; i < MAX_METRICS; i++) {
 		pairs_push(&options, metric_key(i, NULL).text,
-			   metric_info(&recording->info, i, "pattern", ""));
+			   metric_info(asked, i, "pattern", ""));
 		pairs_push(&options, metric_key(i, "heading").text,
-			   metric_info(&recording->info, i, "heading", ""));
+			   metric_info(asked, i, "heading", ""));
 	}
 	return options;
 }
@@ -83,7 +80,7 @@ static int check_options(struct comparison *comparison,
 
 	if (!comparison->options.count) {
 		comparison->options = options;
-		comparison->to_the_end = went_to_the_end(recording) &&
+		comparison->to_the_end = recording_ran_to_its_end(recording) &&
 					 !window_is_set(&comparison->window);
 		return 0;
 	}
@@ -224,6 +221,19 @@ static void widen(struct time_range *range, __u64 ns, bool is_first)
 		range->most_ns = ns;
 }
 
+/* The first figure of one known benchmark is not the first of another. */
+static const struct pairs *figures_of(const struct comparison *comparison,
+				      const struct pairs *info)
+{
+	const struct runs *first = &comparison->sides[BEFORE];
+	static const struct pairs none;
+
+	return first->count && strcmp(metrics_benchmark(&first->items->info),
+				      metrics_benchmark(info)) != 0 ?
+		       &none :
+		       info;
+}
+
 static int take(struct comparison *comparison, enum side side,
 		struct recording *recording, const char *path)
 {
@@ -255,7 +265,7 @@ static int take(struct comparison *comparison, enum side side,
 	}
 	if (check_options(comparison, recording, path))
 		return -1;
-	if (own_figures_take(&comparison->figures, &recording->info,
+	if (own_figures_take(&comparison->figures, figures_of(comparison, &recording->info),
 			     own_figures))
 		return fail("%s cannot be compared: %s", path, last_error());
 	comparison_collect(comparison, side, recording, own_figures);
@@ -302,6 +312,8 @@ int comparison_make(struct comparison *comparison,
 		return -1;
 	comparison_name_sides(comparison);
 	comparison_judge(comparison, request->nr_comparisons);
+	accounts_finish(comparison);
+	comparison->explained = explained_measure(comparison);
 	comparison_decide(comparison);
 	comparison_annotate(comparison);
 	return 0;
@@ -324,6 +336,7 @@ void comparison_free(struct comparison *comparison)
 	}
 	pairs_free(&comparison->options);
 	rows_free(&comparison->rows);
+	accounts_free(&comparison->accounts);
 	free(comparison->why_not_flows);
 	own_figures_free(&comparison->figures);
 	free(comparison->verdict_level);

@@ -73,6 +73,7 @@ void info_describe_run(struct writer *writer, char **argv,
 	snprintf(text, sizeof(text), "%llu", instruction_ps());
 	note(writer, "instruction_ps", text);
 	note(writer, "label", options->label);
+	note(writer, "benchmark", options->benchmark);
 	metrics_describe(options->metrics, options->nr_metrics, &metrics);
 	writer_infos(writer, &metrics);
 	pairs_free(&metrics);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -56,6 +57,8 @@ int metrics_compile(struct metrics *metrics,
 			regfree(&metric->pattern);
 			return -1;
 		}
+		if (request->restart)
+			compile(&metric->restart, "", request->restart);
 		metric->request = request;
 		metric->fault = xstrdup(request->heading ?
 						"no line has its heading" :
@@ -132,6 +135,38 @@ static bool only_lacks_number(const struct metric *metric, const char *line)
 	return matches;
 }
 
+/* Makes the reading that of this line and of the ones before it. */
+static void combine(struct metric *metric, const char *line)
+{
+	const struct metric_request *request = metric->request;
+	double *value = &metric->reading.value, *sum = &metric->combined, count;
+
+	if (request->restart && !regexec(&metric->restart, line, 0, NULL, 0)) {
+		metric->nr_combined = 0;
+		*sum = 0;
+	}
+	count = (double)++metric->nr_combined;
+	switch (request->combine) {
+	case COMBINE_LAST:
+		break;
+	case COMBINE_MOST:
+		*value = *sum = fmax(*sum, *value);
+		break;
+	case COMBINE_MEAN:
+		*sum += *value;
+		*value = *sum / count;
+		break;
+	case COMBINE_HARMONIC:
+		*sum += 1 / *value;
+		*value = count / *sum;
+		break;
+	case COMBINE_GEOMETRIC:
+		*sum += log(*value);
+		*value = exp(*sum / count);
+		break;
+	}
+}
+
 /* Returns whether it is the figure's line. */
 static bool read_line(struct metric *metric, const char *line, const char *unit)
 {
@@ -144,6 +179,8 @@ static bool read_line(struct metric *metric, const char *line, const char *unit)
 		result = fail("it is no number");
 	else
 		return false;
+	if (!result)
+		combine(metric, line);
 
 	set_fault(metric,
 		  result ? xasprintf("in '%.*s', %s", QUOTED_BYTES,
@@ -241,6 +278,8 @@ void metrics_free(struct metrics *metrics)
 		regfree(&metric->pattern);
 		if (metric->request->heading)
 			regfree(&metric->heading);
+		if (metric->request->restart)
+			regfree(&metric->restart);
 		free(metric->fault);
 	}
 	for (int stream = 0; stream < NR_STREAMS; stream++)

@@ -11,6 +11,15 @@
 
 #define NR_STREAMS 2 /* stdout and stderr */
 
+/* What to make of several lines that match, as of several threads or tests. */
+enum combine {
+	COMBINE_LAST,
+	COMBINE_MOST,
+	COMBINE_MEAN,
+	COMBINE_HARMONIC,
+	COMBINE_GEOMETRIC,
+};
+
 /* What --metric and the options after it say. All but @pattern may be NULL. */
 struct metric_request {
 	const char *pattern;
@@ -18,6 +27,9 @@ struct metric_request {
 	const char *name;
 	const char *unit;
 	const char *better;
+	/* Only a known benchmark has these. */
+	enum combine combine;
+	const char *restart; /* matches the first of the lines to combine */
 };
 
 /* The lines under a heading, up to the first that matches. */
@@ -30,9 +42,11 @@ struct section {
 
 struct metric {
 	const struct metric_request *request;
-	regex_t pattern, heading;
+	regex_t pattern, heading, restart;
 	struct section sections[NR_STREAMS];
 	struct reading reading; /* of the last line that matched */
+	double combined; /* of the lines so far */
+	size_t nr_combined;
 	char *fault; /* why there is no reading, or NULL */
 };
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "commands/commands.h"
+#include "commands/record/benchmarks.h"
 #include "commands/record/options.h"
 #include "reader/kernel/policy.h"
 #include "reader/kernel/system.h"
@@ -231,6 +232,8 @@ const struct option_row record_rows[] = {
 	  .values = "ns, us, ms, s or ops/s" },
 	{ "--better", 0, "WAY", "%s (lower for a time, higher for a rate)", .take = describe_metric,
 	  .values = "higher or lower" },
+	{ "--no-metric", 0, NULL, "take no figure from a known benchmark, such as hackbench",
+	  SET_FLAG(parsed.no_metric) },
 	{ "--policy", 0, "POLICY", "run COMMAND as other, batch, idle, ext, fifo[:N] or rr[:N]",
 	  SET_TEXT(parsed.policy), .values = "other, batch, idle, ext, fifo or rr" },
 	{ "--label", 0, "NAME", "what compare calls this side", SET_TEXT(parsed.label) },
@@ -268,6 +271,8 @@ static int check_comparing(const struct record_options *options)
 						 first->heading ? "--heading" :
 						 first->name	? "--name" :
 								  "--unit");
+	if (first->pattern && options->no_metric)
+		return fail("give only one of --metric and --no-metric");
 	if (options->policy && policy_parse(options->policy, &policy))
 		return -1;
 	result = metrics_compile(&metrics, first, options->nr_metrics);
@@ -298,6 +303,19 @@ static int check_options(const struct record_options *options)
 	return check_comparing(options);
 }
 
+static void take_known_figures(struct record_options *options)
+{
+	const struct benchmark *benchmark = benchmark_of(options->workload);
+
+	if (!benchmark)
+		return;
+	options->benchmark = benchmark->name;
+	for (; benchmark->figures[options->nr_metrics].pattern;
+	     options->nr_metrics++)
+		options->metrics[options->nr_metrics] =
+			benchmark->figures[options->nr_metrics];
+}
+
 struct record_options *record_options_finish(char **workload)
 {
 	parsed.workload = workload[0] ? workload : NULL;
@@ -309,5 +327,9 @@ struct record_options *record_options_finish(char **workload)
 				   parsed.rules.data);
 	if (!has_setting("--slow"))
 		set_slow(DEFAULT_SLOW);
-	return check_options(&parsed) ? NULL : &parsed;
+	if (check_options(&parsed))
+		return NULL;
+	if (parsed.workload && !parsed.nr_metrics && !parsed.no_metric)
+		take_known_figures(&parsed);
+	return &parsed;
 }

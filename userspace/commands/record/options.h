@@ -24,6 +24,7 @@ struct record_options {
 	const char *policy;
 	struct metric_request metrics[MAX_METRICS];
 	size_t nr_metrics;
+	const char *benchmark; /* whose figures those are, if nobody asked for them */
 	char **workload; /* NULL without a command */
 	struct module_setting *settings;
 	size_t nr_settings;
@@ -35,6 +36,7 @@ struct record_options {
 	bool stacks;
 	bool profile;
 	bool no_convert;
+	bool no_metric;
 	bool force;
 	bool no_bpf;
 	bool quiet;

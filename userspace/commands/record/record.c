@@ -494,7 +494,7 @@ static void pass_last_output_on(struct recorder *recorder,
 				  reason == STOP_EXIT ? recorder->end_ns : 0);
 
 	/* Stderr may have the same reader. */
-	if (!left || stderr_has_room())
+	if (!recorder->options->benchmark && (!left || stderr_has_room()))
 		warn_of_metrics(&recorder->metrics);
 	recorder->shows_progress &= !left;
 }

@@ -119,7 +119,7 @@ char *metric_title(const struct pairs *info, size_t index)
 	bool is_plain = *program && !strchr(path, '\'') &&
 			!list_has_item(LAUNCHERS, " ", program);
 
-	title = xasprintf("%s's %s", is_plain ? program : "the benchmark",
+	title = xasprintf("%s's %s", *metrics_benchmark(info) ? metrics_benchmark(info) : is_plain ? program : "the benchmark",
 			  name);
 	free(name);
 	free(program);
@@ -133,9 +133,12 @@ char *metrics_summary(const struct pairs *info)
 
 	for (size_t i = 0; i < metrics_count(info); i++) {
 		const char *value = metric_info(info, i, NULL, NULL);
-		char *name = metric_name(info, i);
+		char *name;
 
-		buffer_printf(&text, "%s%s %s", i ? ", " : "", name,
+		if (!value && *metrics_benchmark(info))
+			continue;
+		name = metric_name(info, i);
+		buffer_printf(&text, "%s%s %s", text.size ? ", " : "", name,
 			      value ? format_quantity(strtod(value, NULL),
 						      metric_info(info, i,
 								  "unit", ""),

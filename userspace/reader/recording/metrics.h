@@ -15,6 +15,12 @@ struct figure metric_key(size_t index, const char *part);
 const char *metric_info(const struct pairs *info, size_t index,
 			const char *part, const char *fallback);
 
+/* The known benchmark whose figures they are; "" if --metric asked for them. */
+static inline const char *metrics_benchmark(const struct pairs *info)
+{
+	return pairs_get(info, "benchmark", "");
+}
+
 /* How many were asked for, whether or not they were found. */
 size_t metrics_count(const struct pairs *info);
 

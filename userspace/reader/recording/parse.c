@@ -354,6 +354,30 @@ static int parse_sample(const struct snapshot *snapshot, struct sample *sample,
 	return 0;
 }
 
+static int parse_critical(struct snapshot *snapshot,
+			  const struct sf_critical_record *path)
+{
+	__u64 left_ns = snapshot_elapsed_ns(snapshot);
+
+	if (path->nr_parts >
+	    (path->head.size - sizeof(*path)) / sizeof(*path->parts))
+		return fail("a critical path has an impossible length");
+	for_each_part(part, path) {
+		if (path->kind >= SF_NR_CRITICAL_KINDS ||
+		    part->state >= SF_NR_STATES)
+			return 0; /* a later version's */
+		if (!snapshot_role(snapshot, part->role) ||
+		    (part->culprit && !snapshot_role(snapshot, part->culprit)))
+			return -1;
+		if (part->ns > left_ns)
+			return 0; /* it is not to be trusted */
+		left_ns -= part->ns;
+	}
+	if (path->nr_parts && !left_ns)
+		snapshot->critical[path->kind] = path;
+	return 0;
+}
+
 static int parse_record(struct parser *parser, const void *record)
 {
 	__u32 type = ((const struct sf_record *)record)->type;
@@ -394,6 +418,8 @@ static int parse_record(struct parser *parser, const void *record)
 				    record);
 	case SF_RECORD_TRIGGER:
 		return parse_sample(snapshot, &snapshot->trigger, record);
+	case SF_RECORD_CRITICAL:
+		return parse_critical(snapshot, record);
 	case SF_RECORD_TRAITS:
 		return parse_traits(parser, record);
 	case SF_RECORD_HIST:

@@ -65,6 +65,7 @@ static struct shape shape_of(__u32 type)
 		[SF_RECORD_WORST] = { sizeof(struct sf_worst_record) },
 		[SF_RECORD_TRIGGER] = { sizeof(struct sf_worst_record) },
 		[SF_RECORD_START] = { sizeof(struct sf_start_record) },
+		[SF_RECORD_CRITICAL] = { sizeof(struct sf_critical_record) },
 		[SF_RECORD_MISSED] = SHAPE(24, sf_missed_record),
 		[SF_RECORD_OPEN] = WITH_STATES(72, sf_open_record),
 	};

@@ -176,6 +176,9 @@ bool snapshot_has_table(const struct snapshot *snapshot, enum sf_table_id id)
 
 	if (id == SF_TABLE_CHANNELS)
 		return snapshot->begin->links;
+	if ((id == SF_TABLE_CPUS || id == SF_TABLE_CPU_ROLES) &&
+	    !strcmp(pairs_get(&snapshot->options, "wakeups_only", "0"), "1"))
+		return false;
 	return sf_tables[id].record_type <= snapshot->begin->last_type &&
 	       (!option ||
 		!strcmp(pairs_get(&snapshot->options, option, "0"), "1"));

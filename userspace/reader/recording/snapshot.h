@@ -60,6 +60,7 @@ struct entry {
 		const struct sf_channel_record *channel;
 		const struct sf_waits_record *waits;
 		const struct sf_counts_record *counts;
+		const struct sf_cpu_record *cpu;
 	};
 	union {
 		const struct role *roles[SF_MAX_KEYS]; /* by key; or NULL */
@@ -87,6 +88,10 @@ struct entries {
 	     (each) && (each) < (snapshot)->tables[table].items +        \
 					(snapshot)->tables[table].count; \
 	     (each)++)
+
+#define for_each_part(part, path)                                 \
+	for (const struct sf_critical_part *part = (path)->parts; \
+	     (part) < (path)->parts + (path)->nr_parts; (part)++)
 
 enum flow_part {
 	ALL_SAMPLES,
@@ -167,6 +172,8 @@ struct snapshot {
 	size_t nr_backlogs;
 	struct sample *worst;
 	size_t nr_worst;
+	/* NULL in a window, or while tracing runs. */
+	const struct sf_critical_record *critical[SF_NR_CRITICAL_KINDS];
 	struct sample trigger; /* without stats, unless --stop-above tripped */
 };
 

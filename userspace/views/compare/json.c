@@ -7,6 +7,7 @@
 #include "analysis/phrases.h"
 #include "reader/recording/conditions.h"
 #include "views/compare/output.h"
+#include "views/compare/parts.h"
 
 /* Raised when a key goes or changes its meaning, not when one is added. */
 #define JSON_FORMAT 1
@@ -85,6 +86,7 @@ static json_object *figure_json(const struct comparison *comparison,
 	if (has_causes(measure))
 		put(object, "causes",
 		    causes_json(comparison, row, measure, max_causes));
+	put_accounts(object, comparison, measure, max_causes);
 	return object;
 }
 
@@ -211,6 +213,11 @@ json_object *comparison_json(const struct comparison *comparison,
 			limits.causes));
 	put(top, "tail_causes",
 	    causes_json(comparison, lead, M_TAIL, limits.causes));
+	put(top, "explained",
+	    comparison->explained == NR_MEASURES ?
+		    NULL :
+		    string(measure_kinds[comparison->explained].name));
+	put(top, "functions", profiles_json(comparison, limits.rows));
 	put(top, "before", side_json(comparison, BEFORE));
 	put(top, "after", side_json(comparison, AFTER));
 	put(top, "whole",

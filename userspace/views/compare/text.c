@@ -8,6 +8,7 @@
 #include "analysis/phrases.h"
 #include "util/text.h"
 #include "views/compare/output.h"
+#include "views/compare/parts.h"
 #include "views/report/sections.h"
 
 #define MAX_CAUSES 4
@@ -307,16 +308,31 @@ static void print_verdict(const struct comparison *comparison)
 	lines_free(&sentences);
 }
 
+/* Those of the figures that changed, but do not come first. */
+static void print_other_accounts(const struct comparison *comparison,
+				 bool all_rows)
+{
+	for (enum measure measure = 0; measure < M_MEAN; measure++)
+		if (measure != comparison->explained &&
+		    (all_rows || comparison->explained == NR_MEASURES) &&
+		    has_changed(change_of(comparison, &comparison->rows.whole,
+					  measure, NULL)))
+			print_accounts(comparison, measure, all_rows);
+}
+
 void comparison_text(const struct comparison *comparison, bool all_rows)
 {
 	struct printer printer = { .comparison = comparison,
 				   .all_rows = all_rows };
 
 	print_verdict(comparison);
+	print_accounts(comparison, comparison->explained, all_rows);
+	print_profiles(comparison);
 	print_conditions(comparison);
 	for (size_t i = 0; i < comparison->nr_flows; i++)
 		print_row(&printer, comparison->flows[i]);
 	print_row(&printer, &comparison->rows.whole);
+	print_other_accounts(comparison, all_rows);
 	print_rows(&printer, ROW_EDGE);
 	print_rows(&printer, ROW_ROLE);
 	print_rows(&printer, ROW_FLOW);

@@ -2,6 +2,7 @@
 /* A list of "report --json" as a table, with a column for each of its figures. */
 #include <stdlib.h>
 
+#include "analysis/elapsed.h"
 #include "analysis/phrases.h"
 #include "analysis/timeline.h"
 #include "util/message.h"
@@ -17,6 +18,9 @@ struct lines csv_tables(void)
 	lines_add(&names, "hops");
 	lines_add(&names, "causes");
 	lines_add(&names, "intervals");
+	lines_add(&names, "critical_path");
+	lines_add(&names, "ledger");
+	lines_add(&names, "functions");
 	return names;
 }
 
@@ -84,6 +88,24 @@ static void add_hops(json_object *rows, json_object *flow, size_t rank,
 	}
 }
 
+/* Fails with the cure if the recording cannot have it. */
+static int need_list(const struct recording *recording, const char *table)
+{
+	const struct snapshot *snapshot = &recording->snapshot;
+
+	for (int id = 0; id < SF_NR_TABLES; id++)
+		if (!strcmp(table, sf_tables[id].name))
+			return need_table(snapshot, id);
+	if (!strcmp(table, "ledger"))
+		return need_table(snapshot, SF_TABLE_CPUS);
+	if (!strcmp(table, "critical_path") && !critical_path_of(recording))
+		return fail("there is no critical path: %s",
+			    why_no_critical_path(recording));
+	if (!strcmp(table, "functions") && !snapshot_has_profile(snapshot))
+		return fail("the recording has no profile; record with --profile");
+	return 0;
+}
+
 static int add_list(json_object *rows, const struct export_job *export,
 		    const char *table)
 {
@@ -93,6 +115,8 @@ static int add_list(json_object *rows, const struct export_job *export,
 	bool wants_hops = wants_causes || !strcmp(table, "hops");
 	json_object *list = member_of(report, wants_hops ? "flows" : table);
 
+	if (json_object_is_type(list, json_type_object))
+		list = member_of(list, "parts");
 	for (size_t i = 0; i < length_of(list); i++) {
 		if (wants_hops)
 			add_hops(rows, item_of(list, i), i + 1, wants_causes);
@@ -101,10 +125,7 @@ static int add_list(json_object *rows, const struct export_job *export,
 				"");
 	}
 	json_object_put(report);
-	for (int id = 0; id < SF_NR_TABLES; id++)
-		if (!strcmp(table, sf_tables[id].name))
-			return need_table(&export->recording.snapshot, id);
-	return 0;
+	return need_list(&export->recording, table);
 }
 
 struct intervals {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/phrases.h"
+#include "analysis/spending.h"
 #include "util/text.h"
 #include "util/units.h"
 #include "views/page/parts.h"
@@ -15,6 +16,7 @@
 #define MOST_FOR_STEPS (128 << 20)
 
 #define MAX_MATRIX_SIZE 64
+#define MAX_SPENDING_LINES 8
 
 static json_object *take_text(struct buffer *text)
 {
@@ -122,6 +124,9 @@ static json_object *table_for_page(const struct snapshot *snapshot,
 static json_object *report_for_page(const struct recording *recording,
 				    size_t max_rows)
 {
+	static const char *const shown_otherwise[] = {
+		"backlogs", "ledger", "critical_path", "functions"
+	};
 	const struct snapshot *snapshot = &recording->snapshot;
 	json_object *report = sums_json(recording, max_rows);
 	json_object *flows = member_of(report, "flows");
@@ -129,7 +134,8 @@ static json_object *report_for_page(const struct recording *recording,
 	json_object *worst = member_of(report, "worst");
 	json_object *tables = put(report, "tables", new_object());
 
-	json_object_object_del(report, "backlogs");
+	for (size_t i = 0; i < ARRAY_SIZE(shown_otherwise); i++)
+		json_object_object_del(report, shown_otherwise[i]);
 	for (size_t i = 0; i < length_of(edges); i++)
 		json_object_object_del(item_of(edges, i), "histogram");
 	for (int id = 0; id < SF_NR_TABLES; id++) {
@@ -153,6 +159,35 @@ static json_object *report_for_page(const struct recording *recording,
 				&snapshot->trigger);
 	shorten_texts(report);
 	return report;
+}
+
+/* The account that explains the run comes first. */
+static void put_spendings(json_object *run, const struct recording *recording)
+{
+	json_object *array = put(run, "spendings", new_array());
+	char *headroom = phrase_headroom(recording);
+
+	put(run, "headroom", string(headroom));
+	free(headroom);
+	for (int other = 0; other < 2; other++) {
+		struct spending spending =
+			spending_of(recording, other, MAX_SPENDING_LINES);
+		json_object *object, *lines = NULL;
+
+		if (spending.count) {
+			object = append(array, new_object());
+			put(object, "title", string(spending.title));
+			lines = put(object, "lines", new_array());
+		}
+		for (size_t i = 0; i < spending.count; i++) {
+			object = append(lines, new_object());
+			put(object, "ns", number(spending.lines[i].ns));
+			put(object, "state",
+			    string(state_names[spending.lines[i].state]));
+			put(object, "text", string(spending.lines[i].text));
+		}
+		spending_free(&spending);
+	}
 }
 
 static json_object *totals_json(const struct snapshot *snapshot)
@@ -294,6 +329,7 @@ json_object *run_json(const struct recording *recording, const char *name,
 	note_run(&notes, recording);
 	note_system(&notes, recording);
 	put_notes(run, "notes", &notes);
+	put_spendings(run, recording);
 	put(run, "origin_ns", number(snapshot->origin_ns));
 	put(run, "totals", totals_json(snapshot));
 	put(run, "matrix", matrix_json(snapshot));

@@ -353,8 +353,10 @@ json_object *sums_json(const struct recording *recording, size_t limit)
 {
 	const struct snapshot *snapshot = &recording->snapshot;
 	json_object *top = heading_json(recording);
-	json_object *flows = put(top, "flows", new_array());
+	json_object *flows;
 
+	put_elapsed(top, recording, limit);
+	flows = put(top, "flows", new_array());
 	for (size_t i = 0; i < snapshot->nr_flows && i < limit; i++)
 		append(flows, flow_json(snapshot, &snapshot->flows[i]));
 	for (int id = 0; id < SF_NR_TABLES; id++)

@@ -16,6 +16,10 @@ json_object *wakeups_json(const struct sf_wakeup_sums *sums);
 json_object *sample_json(const struct snapshot *snapshot,
 			 const struct sample *sample);
 
+/* json_elapsed.c */
+void put_elapsed(json_object *top, const struct recording *recording,
+		 size_t limit);
+
 /* json_counters.c: NULL unless counters were asked for. */
 json_object *pmu_json(const struct recording *recording, size_t limit);
 

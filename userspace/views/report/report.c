@@ -68,6 +68,10 @@ int need_table(const struct snapshot *snapshot, enum sf_table_id id)
 		return fail(
 			"the recording is older than the table %s; record it again",
 			table->name);
+	if (!table->option)
+		return fail(
+			"the recording has no table %s; record without --wakeups-only, and see 'schedflow check'",
+			table->name);
 	return fail("the recording has no table %s; record with --%s",
 		    table->name, table->option);
 }

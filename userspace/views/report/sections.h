@@ -15,6 +15,8 @@ struct view {
 	const struct report_options *options;
 };
 
+void print_elapsed(const struct view *view);
+void print_functions(const struct view *view);
 void print_flows(const struct view *view);
 void print_table(const struct view *view, enum sf_table_id id);
 void print_still_waiting(const struct view *view);

@@ -59,6 +59,7 @@ void report_text(const struct recording *recording,
 		puts("\nNo traced task was seen. Record for longer, or check -p and -G.");
 		return;
 	}
+	print_elapsed(&view);
 	reason = why_no_path_dominates(snapshot);
 	if (reason) {
 		putchar('\n');
@@ -83,6 +84,7 @@ void report_text(const struct recording *recording,
 	else
 		puts("\nRecord with --decisions to see how wakeups fared, preemptions, and wasted CPUs.");
 	print_counters(&view);
+	print_functions(&view);
 	print_stacks(&view);
 	free(reason);
 }

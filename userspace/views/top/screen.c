@@ -204,8 +204,11 @@ static void draw_tabs(const struct frame_text *text)
 
 		if (i == text->tab && tabs.size + 20 > (size_t)COLS)
 			tabs.size = 0;
-		buffer_printf(&tabs, i == text->tab ? "[%zu %s]" : " %zu %s ",
-			      i + 1,
+		buffer_printf(&tabs, i == text->tab ? "[" : " ");
+		/* Only Tab reaches the lists for which no digit is left. */
+		if (i < 9)
+			buffer_printf(&tabs, "%zu ", i + 1);
+		buffer_printf(&tabs, i == text->tab ? "%s]" : "%s ",
 			      tab->topic == TOPIC_FLOWS ?
 				      "Flows" :
 				      sf_tables[tab->kind].title);

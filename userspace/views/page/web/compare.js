@@ -3,7 +3,7 @@
 /* global sum most formatTime formatValue formatDelta formatPath plural elide html
    faint warning section chooser card table leftOut stateLegend hopTime waterfall
    flowCards sampleCards waitForGraph distribution overTime migrations flameGraphs
-   topDown runWarnings noteRowsLeftOut */
+   topDown runWarnings noteRowsLeftOut cpuTables */
 /* exported comparisonSections */
 "use strict";
 
@@ -14,7 +14,8 @@ function causeTable(figure)
 {
 	const LEAST = 0.02, greatest = most(figure.causes.map(cause => Math.abs(cause.delta_ns)));
 	const rows = figure.causes.filter(cause => Math.abs(cause.delta_ns) > LEAST * greatest);
-	const rest = figure.delta - sum(rows.map(cause => cause.delta_ns));
+	const rest = (figure.per_operation?.delta_ns ?? figure.delta) -
+		sum(rows.map(cause => cause.delta_ns));
 
 	if (Math.abs(rest) >= 0.5)
 		rows.push({ delta_ns: rest, state: "sleep", sentence: "everything else" });
@@ -25,7 +26,7 @@ function causeTable(figure)
 		{ title: "change", text: cause => formatDelta(cause.delta_ns, "time") },
 		{ title: "", class: "lane", text: cause => html("div", { class: "track" },
 			html("span", {
-				class: cause.state,
+				class: cause.state || "sleep",
 				style: `left: ${100 * (down + Math.min(cause.delta_ns, 0)) / span}%;` +
 					`width: ${100 * Math.abs(cause.delta_ns) / span}%`,
 			})) },
@@ -89,7 +90,8 @@ class ComparisonPage {
 		return this.measuresOf(row)
 			.filter(({ name }) => row[name].causes && row[name] !== except &&
 				needsCauses(row[name]))
-			.map(({ name, title }) => [html("h3", {}, `Why the ${title} changed`),
+			.map(({ name, title }) => [
+				html("h3", {}, row[name].account_title || `Why the ${title} changed`),
 				causeTable(row[name])]);
 	}
 
@@ -103,6 +105,8 @@ class ComparisonPage {
 	{
 		const [flow] = this.sides[0].flows;
 
+		if (this.comparison.explained)
+			return [null, this.comparison.whole[this.comparison.explained]];
 		if (flow)
 			return [`The mean of ${formatPath(flow.path)}`, this.rowOfFlow(flow).mean];
 		return ["The mean wait of all traced tasks", this.comparison.whole.delay];
@@ -119,11 +123,11 @@ class ComparisonPage {
 				`Changed: ${changed.join("; ")}` : "No recorded condition changed")),
 			html("h1", {}, verdict),
 			sentences.map(sentence => html("p", {}, sentence)),
-			lead && [html("p", { class: "lead" },
+			lead && [html("p", { class: "lead" }, lead.account_title ||
 				`${title} went from ${formatTime(lead.before)} to ` +
 				`${formatTime(lead.after)}: ${formatDelta(lead.delta, "time")}, ` +
 				`${lead.outcome}.`),
-			needsCauses(lead) && causeTable(lead)],
+			(lead.account || needsCauses(lead)) && causeTable(lead)],
 			comparison.basis_reason &&
 				faint(`${comparison.basis_reason}. Edges and roles are compared instead.`),
 			comparison.warnings.map(warning));
@@ -223,6 +227,7 @@ function comparisonSections(data)
 			flameGraphs(data.flames, page.names, data.comparison.per_second)),
 		section("graph", "Wait-for graph", page.ofEachSide(waitForGraph)),
 		section("time", "Over time", page.ofEachSide(overTime)),
+		section("cpus", "CPUs", page.ofEachSide(cpuTables)),
 		section("migrations", "Migrations", page.ofEachSide(migrations)),
 		section("slowest", "Slowest flows", page.ofEachSide(sampleCards)),
 		section("topdown", "Top-down", page.ofEachSide(topDown)),

@@ -3,7 +3,7 @@
 /* global formatTime formatPath plural elide html faint warning section chooser
    card table flatTable leaveOut flowCards sampleCards waitForGraph distribution
    overTime migrations flameGraphs topDown */
-/* exported runWarnings noteRowsLeftOut reportSections */
+/* exported runWarnings noteRowsLeftOut cpuTables reportSections */
 "use strict";
 
 const ROLE_HISTOGRAMS = {
@@ -32,6 +32,27 @@ function noteRowsLeftOut(run, suffix)
 		leaveOut(rows.length, total, "row", ` of ${name}${suffix}`);
 }
 
+function spendingTable({ lines }, elapsed)
+{
+	return table("causes", [
+		{ title: "time", text: line => formatTime(line.ns) },
+		{ title: "", class: "lane", text: line => html("div", { class: "track" },
+			html("span", {
+				class: line.state, style: `left: 0; width: ${100 * line.ns / elapsed}%`,
+			})) },
+		{ title: "what", class: "name", text: line => line.text },
+	], lines);
+}
+
+function whereTimeWent({ spendings: [leading, other], headroom, report })
+{
+	return leading && [
+		html("h3", {}, leading.title), spendingTable(leading, report.elapsed_ns),
+		headroom && html("p", {}, headroom),
+		other && card(other.title, false, () => spendingTable(other, report.elapsed_ns)),
+	];
+}
+
 function reportFinding(run)
 {
 	const { report } = run, [headline, ...rest] = run.finding;
@@ -44,6 +65,7 @@ function reportFinding(run)
 		html("h1", {}, headline),
 		rest.map(text => html("p", { class: "lead" }, text)),
 		runWarnings(run),
+		whereTimeWent(run),
 		run.notes.map(text => text.startsWith("Warning") ? warning(text) : faint(text)));
 }
 
@@ -65,14 +87,27 @@ function latencies(run)
 		chooser("Show", choices)];
 }
 
+const CPU_TABLES = ["by_cpu", "cpu_roles"];
+
+function flatTables(tables, isWanted)
+{
+	return Object.entries(tables).filter(([name]) => isWanted(name))
+		.map(([, one], place) => [place > 0 && html("h3", {}, one.title),
+			faint(`${one.about}.`.replace(/./, first => first.toUpperCase())),
+			one.total ? flatTable(one) : faint("None was seen.")]);
+}
+
+function cpuTables({ report: { tables } })
+{
+	return tables.by_cpu ? flatTables(tables, name => CPU_TABLES.includes(name)) :
+		faint("Unavailable: the recording is older than this, or was made with --wakeups-only.");
+}
+
 function roleTables({ tables })
 {
 	return [
 		faint("Delay is waking + queue + preempt + throttle. A column's title sorts by it."),
-		Object.entries(tables).filter(([name]) => name !== "migrations")
-			.map(([name, one]) => [name !== "roles" && html("h3", {}, one.title),
-				faint(`${one.about}.`.replace(/./, first => first.toUpperCase())),
-				one.total ? flatTable(one) : faint("None was seen.")]),
+		flatTables(tables, name => name !== "migrations" && !CPU_TABLES.includes(name)),
 	];
 }
 
@@ -97,6 +132,7 @@ function reportSections({ run, flames })
 		section("graph", "Wait-for graph", waitForGraph(run)),
 		section("latency", "Latency", latencies(run)),
 		section("time", "Over time", overTime(run)),
+		section("cpus", "CPUs", cpuTables(run)),
 		section("migrations", "Migrations", migrations(run)),
 		section("slowest", "Slowest flows", sampleCards(run)),
 		section("stacks", "Stacks", flameGraphs(flames, null)),

@@ -1,0 +1,174 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Elapsed time and rates get the causes that were planted."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+from harness import (MS, Report, long_test, near, note, one_cpu, record, run,
+                     spawn, stress_test, test, version_sensitive, wait_for)
+from test_bench import SMALL, bench, need_sched_ext
+
+EVEN, ONE_SLOW, ROTATING, POLLING, LOCKED = range(5)
+ONE_CPU = os.environ.get("SCHEDFLOW_BIN", ".") + "/one_cpu.bpf.o"
+
+
+def team(kind, members, rounds, turns, pinned=False):
+    return ["workload", "team", kind, members, rounds, turns, int(pinned)]
+
+
+def runs(name, command, count=3):
+    files = [f"{name}-{number}.sf" for number in range(count)]
+    for file in files:
+        run("schedflow", "record", "-f", "-o", file, *SMALL, "--interval", "1h",
+            "--", *command)
+    return files
+
+
+def neighbour(cpu=0):
+    process = spawn("workload", "neighbour", cpu)
+    name = Path(f"/proc/{process.pid}/comm")
+    wait_for(lambda: name.read_text() == "neighbour\n", "the neighbour")
+    return process
+
+
+def compare(before, after):
+    words = ["schedflow", "compare", *before, "--vs", *after]
+    note(run(*words).stdout.split("\nAll traced")[0])
+    result = json.loads(run(*words, "--json").stdout)
+    figure = result["whole"]["elapsed"]
+    for causes in filter(None, [figure["causes"], figure["other_causes"]]):
+        total = sum(cause["delta_ns"] for cause in causes)
+        assert abs(total - figure["delta"]) < 1000, (total, figure)
+    return result
+
+
+def compare_settings(first, second, command, options=()):
+    bench([f"a={first}", f"b={second}"], "-n", 3, "--warm-up", 0, *options,
+          "--", *command)
+    return compare(*(sorted(Path("out", side).glob("*.sf")) for side in "ab"))
+
+
+def share(result, **wanted):
+    """What the causes with these keys make up of the change."""
+    figure = result["whole"]["elapsed"]
+    return sum(cause["delta_ns"] for cause in figure["causes"]
+               if wanted.items() <= cause.items()) / figure["delta"]
+
+
+def waited(file):
+    return sum(row["ns"] for row in Report(file)["culprits"])
+
+
+@version_sensitive
+@test
+def a_delay_counts_on_the_path_and_not_off_it():
+    one_cpu()
+    rounds, on_path, off_path = 40, 1 * MS, 3 * MS
+    before = runs("off", ["workload", "relay", rounds, 4000, 0, 3000])
+    after = runs("on", ["workload", "relay", rounds, 4000, 1000, 0])
+    assert waited(after[0]) < waited(before[0]) - rounds * on_path
+
+    figure = compare(before, after)["whole"]["elapsed"]
+    first, *rest = figure["causes"]
+    assert (first["role"], first["state"], first["culprit"]) == (
+        "answer", "preempt", "thief"), first
+    near(first["delta_ns"], rounds * on_path, "the planted delay")
+    assert first["low_ns"] <= first["delta_ns"] <= first["high_ns"]
+    assert (sum(abs(cause["delta_ns"]) for cause in rest)
+            < 0.05 * rounds * off_path), rest
+
+
+@version_sensitive
+@test
+def the_ledger_agrees_with_the_kernel():
+    def ran(process):
+        return int(Path(f"/proc/{process.pid}/schedstat").read_text().split()[0])
+
+    one_cpu()
+    other = neighbour()
+    # The shell reads the neighbour's clock at both ends of the recording.
+    clock = f"read ns _ </proc/{other.pid}/schedstat; echo $ns >>clock"
+    report, _ = record(*SMALL, "--", "sh", "-c",
+                       f"{clock}; workload team 0 2 20 100000 0; {clock}")
+    start, end = map(int, Path("clock").read_text().split())
+    assert end <= ran(other)
+    parts = {part["role"]: part["ns"] for part in report["ledger"]["parts"]}
+    near(parts["neighbour"], end - start, "the neighbour's run time")
+    near(parts["ant"], report.roles["ant"]["run_ns"], "ant's run time")
+    assert report["ledger"]["idle_ns"] == 0
+    text = run("schedflow", "report").stdout
+    assert text.index("neighbour") < text.index("Roles"), text
+
+
+@long_test
+def a_slow_worker_at_a_barrier():
+    def barrier(name, kind):
+        return runs(name, team(kind, 2, 20, 6000, pinned=True))
+
+    even = barrier("even", EVEN)
+    result = compare(even, barrier("slow", ONE_SLOW))
+    assert share(result, role="bee", state="run") > 0.9
+    result = compare(even, barrier("rotating", ROTATING))
+    assert share(result, state="run") > 0.9
+    for role in "ant", "bee":
+        assert 0.25 < share(result, role=role, state="run") < 0.75
+
+
+@stress_test
+def a_convoy_behind_a_neighbour():
+    # The neighbour and the threads must really run side by side.
+    convoy = ["nice", "-n", 10, *team(LOCKED, 2, 40, 200000, pinned=True)]
+    before = runs("alone", convoy)
+    neighbour(1)
+    result = compare(before, runs("beside", convoy))
+    assert share(result, role="bee", culprit="neighbour") > 0.6
+
+
+@stress_test
+def a_scheduler_that_leaves_a_cpu_idle():
+    need_sched_ext()
+    bench([f"scx:{ONE_CPU}", "default"], "-n", 1, "--warm-up", 0, "--",
+          *team(EVEN, 2, 2, 20000000))
+    for file in Path("out").glob("*/1.sf"):
+        report = Report(file)
+        wasted = report["ledger"]["idle_waiting_ns"] / report["elapsed_ns"]
+        note(f"{file}: {wasted:.2f} CPUs idle while work waited")
+        assert wasted < 0.3 if "default" in str(file) else wasted > 0.6
+    result = compare(["out/default/1.sf"], ["out/one_cpu/1.sf"])
+    figure = result["whole"]["elapsed"]
+    assert figure["account"] == "ledger"
+    assert "idle_waiting" in [cause["cause"] for cause in figure["causes"][:2]]
+
+
+@long_test
+def a_spinning_barrier_is_named():
+    one_cpu()
+    result = compare_settings("slice:1ms", "slice:20ms",
+                              team(POLLING, 2, 12, 2000), ["--profile"])
+    assert result["verdict"] == "worse"
+    assert share(result, cause="own") > 0.9
+    assert result["functions"][0]["function"] == "meet_the_others"
+    first = result["whole"]["elapsed"]["causes"][0]
+    assert re.search("meet_the_others.*spin|spin.*meet_the_others",
+                     first["sentence"]), first
+    assert Report("out/b/1.sf")["functions"][0]["function"] == "meet_the_others"
+
+
+@test
+def a_run_of_fixed_length_gives_the_path_of_its_work():
+    one_cpu()
+    neighbour()
+    run("schedflow", "record", "-f", *SMALL, "--metric", "rate (.*)",
+        "--better", "higher", "--unit", "ops/s", "--", "sh", "-c",
+        "workload team 0 1 1 999999999 0 & sleep 0.3; kill $!; echo rate 100")
+    path = Report()["critical_path"]
+    assert path["of"] == "work"
+    parts = {(part["role"], part["state"], part["culprit"]): part
+             for part in path["parts"]}
+    ran, lost = parts["ant", "run", None], parts["ant", "preempt", "neighbour"]
+    near(lost["ns"], ran["ns"], "half of the CPU", 0.15)
+    near(sum(part["ns_per_operation"] for part in parts.values()), 10 * MS,
+         "the time per operation", 1e-6)
+    assert Report()["headroom"] is None

@@ -1,0 +1,84 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Elapsed time, its forecast and known figures, with real programs."""
+
+import re
+import statistics
+from pathlib import Path
+
+from harness import Report, kill, note, one_cpu, program_test, run
+from test_bench import SMALL
+from test_elapsed import (EVEN, LOCKED, ONE_SLOW, compare, neighbour, runs,
+                          share, team)
+
+MAKE = ["make", "-s", "-B", "-j4", "CC=gcc"]
+
+
+def write_c_files():
+    names = [f"part{number}" for number in range(4)]
+    for name in names:
+        Path(f"{name}.c").write_text(
+            f"int {name}(int n) {{ return n < 2 ? n : {name}(n - 1) * n; }}\n")
+    Path("Makefile").write_text(f"all: {' '.join(f'{n}.o' for n in names)}\n")
+
+
+@program_test
+def a_build_beside_a_neighbour():
+    """The compilers queue behind each other too, but that costs no time."""
+    one_cpu()
+    write_c_files()
+    run(*MAKE)
+    before = runs("alone", MAKE)
+    neighbour()
+    result = compare(before, runs("beside", MAKE))
+    assert 0.9 < share(result, role="neighbour", cause="others") < 1.1
+
+
+@program_test
+def the_forecast_bounds_the_true_gain():
+    def mean(files, figure):
+        return statistics.mean(figure(Report(file)) for file in files)
+
+    one_cpu()
+    write_c_files()
+    run(*MAKE)
+    shapes = {
+        "one thread": team(EVEN, 1, 1, 1000000),
+        "barrier": team(EVEN, 4, 50, 6000),
+        "uneven barrier": team(ONE_SLOW, 2, 50, 6000),
+        "convoy": team(LOCKED, 3, 50, 6000),
+        "ping-pong": ["nice", "workload", "pipes", 4000],
+        "hackbench": ["hackbench", "-p", "-g1", "-f2", "-l2000"],
+        "make": MAKE,
+    }
+    alone = {name: runs(name, command, 2) for name, command in shapes.items()}
+    other = neighbour()
+    beside = {name: runs(f"{name}-beside", command, 2)
+              for name, command in shapes.items()}
+    kill(other)
+
+    errors = []
+    for name in shapes:
+        best_ns = mean(alone[name], lambda report: report["elapsed_ns"])
+        for place, files in ("alone", alone[name]), ("beside", beside[name]):
+            truth = 1 - best_ns / mean(files, lambda r: r["elapsed_ns"])
+            forecast = mean(files, lambda r: r["headroom"]["at_most"])
+            note(f"{name}, {place}: forecast {forecast:.1%}, true {truth:.1%}")
+            errors.append(forecast - truth)
+    assert min(errors) > -0.03, errors
+    assert sum(error < 0.05 for error in errors) >= len(errors) - 3, errors
+
+
+@program_test
+def known_benchmarks_need_no_flags():
+    for command, pattern in [
+            ("hackbench -g1 -f2 -l50", r"Time: (\S+)"),
+            ("perf bench sched pipe -l 500", r"Total time: (\S+)"),
+            ("taskset 1 cyclictest -q -l 20", r"Avg: *(\d+)"),
+            ("sysbench cpu --events=5 run", r"per second: *(\S+)"),
+            ("stress-ng --switch 1 --switch-ops 300 --metrics-brief",
+             r" switch +(?:\S+ +){4}(\S+)")]:
+        done = run("schedflow", "record", "-f", *SMALL, "--", *command.split())
+        said = float(re.search(pattern, done.stdout + done.stderr)[1])
+        figures = Report(lossless=False)["metrics"]
+        note(f"{command}: {figures}")
+        assert said in [figure["value"] for figure in figures], said
