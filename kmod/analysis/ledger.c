@@ -31,7 +31,8 @@ static void publish(struct sf_ledger *ledger, u64 from, u64 to, u64 woken_ns,
 	WRITE_ONCE(ledger->idle.last.to, to);
 	WRITE_ONCE(ledger->idle.woken_ns, woken_ns);
 	WRITE_ONCE(ledger->idle.unclaimed_ns, unclaimed_ns);
-	smp_store_release(&ledger->sequence, ledger->sequence + 1); /* likewise */
+	smp_store_release(&ledger->sequence,
+			  ledger->sequence + 1); /* likewise */
 }
 
 /* May be called from any CPU, and fails rather than wait for the writer. */
@@ -72,9 +73,8 @@ void sf_idle_ends(struct sf_cpu *cpu, const struct sf_task *next, u64 now)
 		return;
 	now = max(now, from);
 	if (next->traced && sf_is_waiting(next) && next->state != SF_YIELD)
-		woken_ns = sf_less(now,
-				   max(max(sf_open_since(next), from),
-				       READ_ONCE(ledger->claims.until)));
+		woken_ns = sf_less(now, max(max(sf_open_since(next), from),
+					    READ_ONCE(ledger->claims.until)));
 	WRITE_ONCE(ledger->woken_ns, ledger->woken_ns + woken_ns);
 	publish(ledger, from, now, woken_ns,
 		ledger->idle.unclaimed_ns + now - from - woken_ns);

@@ -26,8 +26,7 @@ static u64 free_within(const struct sf_engine *engine, u32 id,
 	narrow_to_idle(&span, engine->cpus[id]);
 	if (READ_ONCE(engine->has_core_cookies))
 		for_each_set_bit(sibling, siblings, engine->nr_cpus)
-			narrow_to_idle(&span,
-				       engine->cpus[sibling]);
+			narrow_to_idle(&span, engine->cpus[sibling]);
 	return sf_less(span.to, span.from);
 }
 

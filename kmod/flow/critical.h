@@ -53,8 +53,8 @@ static __always_inline u64 *sf_critical_wait(struct sf_task_critical *own,
 }
 
 /* It goes on at @now, and cannot have done so before @undelayed. */
-static __always_inline void
-sf_critical_depends(struct sf_task_critical *own, u64 undelayed, u64 now)
+static __always_inline void sf_critical_depends(struct sf_task_critical *own,
+						u64 undelayed, u64 now)
 {
 	own->saved_ns = min(own->saved_ns, sf_less(now, undelayed));
 }

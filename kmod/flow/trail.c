@@ -75,9 +75,9 @@ void sf_trail_add_slow(struct sf_trail *trail, u64 key, u8 *hint, u64 ns)
 	}
 	WRITE_ONCE(trail->keys[cell], key);
 	trail->ns[cell] = ns;
-	trail->layout = (trail->layout ^ trail->layout >> 32 ^ key) *
-				GOLDEN_RATIO_64 +
-			cell;
+	trail->layout =
+		(trail->layout ^ trail->layout >> 32 ^ key) * GOLDEN_RATIO_64 +
+		cell;
 	*hint = cell;
 }
 

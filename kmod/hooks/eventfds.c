@@ -38,6 +38,5 @@ void sf_on_eventfd_read(struct sf_tracer *tracer, struct kiocb *iocb)
 
 void sf_on_eventfd_release(struct sf_tracer *tracer, struct file *file)
 {
-	sf_channel_closed(sf_this_cpu(tracer),
-			  key_of(file));
+	sf_channel_closed(sf_this_cpu(tracer), key_of(file));
 }

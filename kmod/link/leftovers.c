@@ -74,8 +74,9 @@ void sf_ports_finish(struct sf_engine *engine)
 			if (!port->holds_reply)
 				continue;
 			local_irq_disable();
-			sf_end_parked(engine->cpus[sf_last_hop(port->parked)->cpu],
-				   port);
+			sf_end_parked(
+				engine->cpus[sf_last_hop(port->parked)->cpu],
+				port);
 			local_irq_enable();
 		}
 		cond_resched();

@@ -42,12 +42,13 @@ void sf_resume(struct sf_cpu *cpu, struct sf_task *task, u64 now)
 	WRITE_ONCE(links->pause, SF_NO_PAUSE);
 	if (pause == SF_FOR_DEVICE && links->device)
 		culprit = links->device;
-	sf_critical_slept(task, is_new_work ? SF_SLEEP : sf_state_of_cause(cause),
+	sf_critical_slept(task,
+			  is_new_work ? SF_SLEEP : sf_state_of_cause(cause),
 			  culprit, now - task->since);
 	if (is_new_work)
 		sf_put_down(cpu, task, task->since);
-	if (is_new_work ||
-	    (!task->token && pause >= SF_FOR_DEVICE && !links->has_lost_track)) {
+	if (is_new_work || (!task->token && pause >= SF_FOR_DEVICE &&
+			    !links->has_lost_track)) {
 		links->activation++;
 		task->token = links->pending_flow;
 		links->pending_flow = NULL;

@@ -235,7 +235,8 @@ void sf_receive(const struct sf_transfer *receive, struct sf_token *tokens)
 
 		tokens = token->next;
 		count(receive, token, is_later, now);
-		sf_critical_depends(&task->critical, token->stamp.undelayed, now);
+		sf_critical_depends(&task->critical, token->stamp.undelayed,
+				    now);
 		if (!is_reply(receive, token))
 			note_debt(receive, token);
 		if (!is_later || !sf_is_unused_message(task->token) ||

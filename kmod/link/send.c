@@ -211,7 +211,8 @@ struct sf_token *sf_send(const struct sf_transfer *send,
 		return NULL;
 	token->shift = shift;
 	token->stamp.route = send->route;
-	token->stamp.undelayed = task->critical.is_followed ? now - task->critical.saved_ns : 0;
+	token->stamp.undelayed =
+		task->critical.is_followed ? now - task->critical.saved_ns : 0;
 	sf_backlog_begin(token, route->reader, route->reader_serial, now);
 	return token;
 }

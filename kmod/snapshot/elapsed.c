@@ -38,10 +38,10 @@ static struct open_run open_run_of(const struct sf_snapshot *snap,
 	if (snap->engine->stop_ns || !sf_uses_cpu(task))
 		return (struct open_run){};
 	smp_rmb(); /* pairs with the end of sf_switch() */
-	return (struct open_run){ READ_ONCE(task->role),
-				  READ_ONCE(task->traced),
-				  sf_less(elapsed_ns(snap),
-					  READ_ONCE(cpu->ledger.booked_ns)) };
+	return (struct open_run){
+		READ_ONCE(task->role), READ_ONCE(task->traced),
+		sf_less(elapsed_ns(snap), READ_ONCE(cpu->ledger.booked_ns))
+	};
 }
 
 static void fill_cpu(const struct sf_snapshot *snap, const struct sf_cpu *cpu,
@@ -67,8 +67,9 @@ static void fill_cpu(const struct sf_snapshot *snap, const struct sf_cpu *cpu,
 	record->waited_ns = READ_ONCE(ledger->waited_ns);
 	for (id = 0; id < snap->engine->nr_cpus; id++)
 		if (snap->engine->cpus[id])
-			record->allowed_ns += READ_ONCE(
-				snap->engine->cpus[id]->ledger.allowed_ns[cpu->id]);
+			record->allowed_ns +=
+				READ_ONCE(snap->engine->cpus[id]
+						  ->ledger.allowed_ns[cpu->id]);
 }
 
 /* Or the queue of a task that starves would look empty. */
@@ -202,9 +203,8 @@ static const struct sf_finished_trail *best_of(const struct sf_engine *engine,
 	u32 id;
 
 	for (id = 0; id < engine->nr_cpus; id++)
-		if (engine->cpus[id] &&
-		    engine->cpus[id]->finished[kind].rank >
-			    (best ? best->rank : 0))
+		if (engine->cpus[id] && engine->cpus[id]->finished[kind].rank >
+						(best ? best->rank : 0))
 			best = &engine->cpus[id]->finished[kind];
 	return best;
 }
@@ -226,8 +226,9 @@ void sf_snapshot_critical_paths(struct sf_snapshot *snap)
 		record->kind = kind;
 		fill_path(snap, best, record);
 		sf_records_copy(snap->list, SF_RECORD_CRITICAL, &record->head,
-				sizeof(*record) + record->nr_parts *
-							  sizeof(*record->parts));
+				sizeof(*record) +
+					record->nr_parts *
+						sizeof(*record->parts));
 		kvfree(record);
 	}
 }

@@ -73,7 +73,9 @@ static u32 insert(struct sf_names *names, const char *text, u32 hash)
 		WRITE_ONCE(names->end, slot + 1);
 	WRITE_ONCE(names->count, names->count + 1);
 
-	name->id = name->id ? (name->id + names->capacity) % BIT(SF_NAME_ID_BITS) : slot;
+	name->id = name->id ?
+			   (name->id + names->capacity) % BIT(SF_NAME_ID_BITS) :
+			   slot;
 	name->hash = hash;
 	WRITE_ONCE(name->flags[0], false);
 	WRITE_ONCE(name->flags[1], false);

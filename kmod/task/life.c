@@ -211,8 +211,9 @@ static void use_trails_names(struct sf_engine *engine)
 	for (id = 0; id < engine->nr_cpus; id++)
 		for (kind = 0; engine->cpus[id] && kind < SF_NR_CRITICAL_KINDS;
 		     kind++)
-			sf_trail_use_names(&engine->cpus[id]->finished[kind].trail,
-					   names, &room);
+			sf_trail_use_names(
+				&engine->cpus[id]->finished[kind].trail, names,
+				&room);
 	sf_for_each_task(task, &engine->tasks) {
 		if (READ_ONCE(task->critical.is_followed))
 			sf_trail_use_names(&task->trail, names, &room);

@@ -119,9 +119,10 @@ def a_slow_worker_at_a_barrier():
 @stress_test
 def a_convoy_behind_a_neighbour():
     # The neighbour and the threads must really run side by side.
-    convoy = ["nice", "-n", 10, *team(LOCKED, 2, 40, 200000, pinned=True)]
+    convoy = team(LOCKED, 2, 10, 2000000, pinned=True)
     before = runs("alone", convoy)
-    neighbour(1)
+    for _ in range(6):
+        neighbour(1)
     result = compare(before, runs("beside", convoy))
     assert share(result, role="bee", culprit="neighbour") > 0.6
 
@@ -130,7 +131,7 @@ def a_convoy_behind_a_neighbour():
 def a_scheduler_that_leaves_a_cpu_idle():
     need_sched_ext()
     bench([f"scx:{ONE_CPU}", "default"], "-n", 1, "--warm-up", 0, "--",
-          *team(EVEN, 2, 2, 20000000))
+          *team(EVEN, 2, 2, 80000000))
     for file in Path("out").glob("*/1.sf"):
         report = Report(file)
         wasted = report["ledger"]["idle_waiting_ns"] / report["elapsed_ns"]
@@ -146,7 +147,7 @@ def a_scheduler_that_leaves_a_cpu_idle():
 def a_spinning_barrier_is_named():
     one_cpu()
     result = compare_settings("slice:1ms", "slice:20ms",
-                              team(POLLING, 2, 12, 2000), ["--profile"])
+                              team(POLLING, 2, 50, 2000), ["--profile"])
     assert result["verdict"] == "worse"
     assert share(result, cause="own") > 0.9
     assert result["functions"][0]["function"] == "meet_the_others"

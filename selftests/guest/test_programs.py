@@ -2,6 +2,7 @@
 """Elapsed time, its forecast and known figures, with real programs."""
 
 import re
+import shutil
 import statistics
 from pathlib import Path
 
@@ -21,6 +22,15 @@ def write_c_files():
     Path("Makefile").write_text(f"all: {' '.join(f'{n}.o' for n in names)}\n")
 
 
+def from_memory(program, *arguments):
+    """The host's disk takes guest time only while another task is running."""
+    found = shutil.which(program)
+    libraries = re.findall(r"/\S+", run("ldd", found).stdout)
+    *_, loader, copy = (shutil.copy(file, Path.cwd())
+                        for file in [*libraries, found])
+    return [loader, "--library-path", Path.cwd(), copy, *arguments]
+
+
 @program_test
 def a_build_beside_a_neighbour():
     """The compilers queue behind each other too, but that costs no time."""
@@ -36,7 +46,8 @@ def a_build_beside_a_neighbour():
 @program_test
 def the_forecast_bounds_the_true_gain():
     def mean(files, figure):
-        return statistics.mean(figure(Report(file)) for file in files)
+        return statistics.mean(figure(Report(file, lossless=False))
+                               for file in files)
 
     one_cpu()
     write_c_files()
@@ -46,10 +57,11 @@ def the_forecast_bounds_the_true_gain():
         "barrier": team(EVEN, 4, 50, 6000),
         "uneven barrier": team(ONE_SLOW, 2, 50, 6000),
         "convoy": team(LOCKED, 3, 50, 6000),
-        "ping-pong": ["nice", "workload", "pipes", 4000],
+        "ping-pong": ["workload", "pipes", 4000],
         "hackbench": ["hackbench", "-p", "-g1", "-f2", "-l2000"],
-        "make": MAKE,
     }
+    shapes = {name: from_memory(*command) for name, command in shapes.items()}
+    shapes["make"] = MAKE
     alone = {name: runs(name, command, 2) for name, command in shapes.items()}
     other = neighbour()
     beside = {name: runs(f"{name}-beside", command, 2)
@@ -79,6 +91,8 @@ def known_benchmarks_need_no_flags():
              r" switch +(?:\S+ +){4}(\S+)")]:
         done = run("schedflow", "record", "-f", *SMALL, "--", *command.split())
         said = float(re.search(pattern, done.stdout + done.stderr)[1])
-        figures = Report(lossless=False)["metrics"]
+        info = Report(lossless=False)["info"]
+        figures = [float(value) for key, value in info.items()
+                   if re.fullmatch(r"metric\d?", key)]
         note(f"{command}: {figures}")
-        assert said in [figure["value"] for figure in figures], said
+        assert any(abs(figure - said) < 1e-6 * said for figure in figures), said

@@ -61,6 +61,40 @@ Request Latencies percentiles (usec) runtime {seconds} (s) (900 total samples)
 average rps: 181.50
 """ for seconds, wakeup, request in [(5, 1, 2), (10, 1680, 8100)])
 
+THREADS = "".join(
+    f"T: {thread} (  21{thread}) P: 0 I:1000 C: 20 Min: 8 Act: 9 Avg: {mean} "
+    f"Max: {most}\n" + "\x1b[4A" * thread
+    for thread, mean, most in [(0, 900, 999), (1, 900, 999),
+                               (0, 10, 70), (1, 30, 50)])
+STRESSORS = "".join(f"stress-ng: metrc: [270] {name}  4727  1.00  0.02  0.79  "
+                    f"{rate}  5892.86\n"
+                    for name, rate in [("switch", "400.00"), ("pipe", "100.00")])
+
+# A command line, its output, and each figure's value, unit and better way.
+KNOWN = [
+    ("/usr/bin/hackbench -p", "Time: 0.211\n", [(0.211, "s", "lower")]),
+    ("taskset -c 1 chrt 5 hackbench", "Time: 2.5\n", [(2.5, "s", "lower")]),
+    ("schbench -m2", TABLES, [(1680, "usec", "lower"), (8100, "usec", "lower"),
+                              (181.5, "requests/s", "higher")]),
+    ("perf bench sched pipe", "     Total time: 0.071 [sec]\n",
+     [(0.071, "sec", "lower")]),
+    ("cyclictest -t2", THREADS, [(70, "us", "lower"), (20, "us", "lower")]),
+    ("cyclictest -N", THREADS, [(70, "ns", "lower"), (20, "ns", "lower")]),
+    ("redis-benchmark -q", "SET: 100.00 requests per second, p50=0.1 msec\n"
+     "GET: 300.00 requests per second\n", [(150, "requests/s", "higher")]),
+    ("redis-benchmark --csv", '"test","rps"\n"GET","2739.73","0.2"\n',
+     [(2739.73, "requests/s", "higher")]),
+    ("wrk --latency URL", "     99%    2.51ms\nRequests/sec:   812.20\n",
+     [(812.2, "requests/s", "higher"), (2.51, "ms", "lower")]),
+    ("pgbench -S", "latency average = 1.5 ms\ntps = 666.6 (without initial)\n",
+     [(666.6, "tps", "higher"), (1.5, "ms", "lower")]),
+    ("sysbench cpu run", "  events per second:  91.5\n  95th percentile:  11.2\n",
+     [(91.5, "events/s", "higher"), (11.2, "ms", "lower")]),
+    ("stress-ng --metrics", STRESSORS, [(200, "ops/s", "higher")]),
+    ("echo hackbench", "Time: 1\n", []),
+    ("perf stat true", "Total time: 1\n", []),
+]
+
 
 def setUpModule():
     global DRIVER, SCRATCH
@@ -73,6 +107,7 @@ def setUpModule():
          f"-I{CHECKOUT}/kmod/include/uapi", "-o", DRIVER,
          HERE / "figures/driver.c", *source.glob("util/*.c"),
          *(source / f"{part}.c" for part in (
+             "commands/record/benchmarks",
              "commands/record/metric", "commands/record/reading",
              "reader/recording/metrics", "reader/recording/conditions",
              "reader/recording/records")),
@@ -116,3 +151,13 @@ class Figures(unittest.TestCase):
             [("1680", "usec"), ("8100", "usec"), ("181.5", "")])
         self.assertIn("no number under its heading", found["metric4_fault"])
         self.assertIn("no line has its heading", found["metric5_fault"])
+
+    def test_known_benchmarks(self):
+        for command, output, expected in KNOWN:
+            with self.subTest(command=command):
+                found = find(output, "--", *command.split())
+                self.assertEqual(
+                    [(round(float(found[key]), 6), found[f"{key}_unit"],
+                      found[f"{key}_better"])
+                     for key in ("metric", "metric2", "metric3")
+                     if key in found], expected)

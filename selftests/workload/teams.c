@@ -57,7 +57,8 @@ static void member(struct thread *self)
 	for (round = 0; round < team.rounds; round++) {
 		if (team.kind == TEAM_LOCKED)
 			pthread_mutex_lock(&team.lock);
-		do_share(team.turns * (is_slow(self, round) ? UNEVEN_FACTOR : 1));
+		do_share(team.turns *
+			 (is_slow(self, round) ? UNEVEN_FACTOR : 1));
 		if (team.kind == TEAM_LOCKED)
 			pthread_mutex_unlock(&team.lock);
 		else if (team.kind == TEAM_POLLING)

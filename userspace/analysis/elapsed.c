@@ -111,11 +111,11 @@ struct ledger ledger_of(const struct snapshot *snapshot)
 		waited_ns += (double)cpu->waited_ns;
 	}
 	all_ns = (double)ledger.cpus * (double)elapsed_ns;
-	ledger.is_busy =
-		all_ns &&
-		(double)ledger.ns[TERM_IDLE] <= MOST_IDLE_IF_BUSY * all_ns &&
-		(double)ledger.ns[TERM_OWN] + waited_ns >=
-			LEAST_DEMAND_IF_BUSY * all_ns;
+	ledger.is_busy = all_ns &&
+			 (double)ledger.ns[TERM_IDLE] <=
+				 MOST_IDLE_IF_BUSY * all_ns &&
+			 (double)ledger.ns[TERM_OWN] + waited_ns >=
+				 LEAST_DEMAND_IF_BUSY * all_ns;
 	add_parts(&ledger, snapshot, &cpus);
 	map_free(&cpus);
 	return ledger;
@@ -200,7 +200,8 @@ struct headroom headroom_of(const struct recording *recording)
 	struct ledger ledger;
 
 	if (!path || !elapsed_ns)
-		return (struct headroom){ .why_not = "there is no critical path" };
+		return (struct headroom){ .why_not =
+						  "there is no critical path" };
 	if (path->kind != SF_CRITICAL_COMMAND ||
 	    (double)asleep_ns(path, SF_ROLE_TIMER) > MOST_PACED * elapsed_ns)
 		return (struct headroom){
@@ -209,14 +210,17 @@ struct headroom headroom_of(const struct recording *recording)
 					   "the run was stopped before its end"
 		};
 	if (snapshot_counter(snapshot, SF_COUNT_UNTRACKED))
-		return (struct headroom){ .why_not = "some tasks were not followed" };
+		return (struct headroom){
+			.why_not = "some tasks were not followed"
+		};
 
 	ledger = ledger_of(snapshot);
 	headroom.chain_ns = path->undelayed_ns;
-	headroom.floor_ns = work_ns(snapshot, &ledger, path) / (ledger.cpus ?: 1);
+	headroom.floor_ns =
+		work_ns(snapshot, &ledger, path) / (ledger.cpus ?: 1);
 	headroom.gain = fmax(0, 1 - fmax((double)headroom.chain_ns,
 					 (double)headroom.floor_ns) /
-					    elapsed_ns);
+						elapsed_ns);
 	free(ledger.parts);
 	return headroom;
 }
@@ -235,8 +239,8 @@ double run_ns_per_operation(const struct recording *recording)
 	double ns = 0;
 
 	for (size_t i = 0; !ns && i < metrics_count(info); i++)
-		ns = ns_per_operation(
-			strtod(metric_info(info, i, NULL, "0"), NULL),
-			metric_info(info, i, "unit", NULL));
+		ns = ns_per_operation(strtod(metric_info(info, i, NULL, "0"),
+					     NULL),
+				      metric_info(info, i, "unit", NULL));
 	return recording_is_window(recording) ? 0 : ns;
 }

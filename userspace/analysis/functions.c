@@ -49,9 +49,9 @@ static int compare_functions(const void *left, const void *right)
 {
 	const struct function *a = left, *b = right;
 
-	return compare_numbers(b->self_ns, a->self_ns) ?:
-	       compare_numbers(b->total_ns, a->total_ns) ?:
-							   strcmp(a->name, b->name);
+	return compare_numbers(b->self_ns, a->self_ns)		 ?:
+		       compare_numbers(b->total_ns, a->total_ns) ?:
+		       strcmp(a->name, b->name);
 }
 
 struct functions functions_of(const struct stacks *stacks)
@@ -65,7 +65,8 @@ struct functions functions_of(const struct stacks *stacks)
 		if (stack->kind != SF_STACK_CPU)
 			continue;
 		functions.ns += stack->weight_ns;
-		for (size_t frame = 0; frame < (stack_depth(stack) ?: 1); frame++)
+		for (size_t frame = 0; frame < (stack_depth(stack) ?: 1);
+		     frame++)
 			add_frame(&functions, &by_name, stack, frame);
 	}
 	ARRAY_SORT(functions.items, functions.count, compare_functions);

@@ -35,7 +35,8 @@ static void add_line(struct spender *spender, __u64 ns, enum sf_state state,
 
 void phrase_idle(struct buffer *text, enum term term, __u64 cpus)
 {
-	buffer_printf(text, "%s idle %s", cpus == 1 ? "the CPU was" : "CPUs were",
+	buffer_printf(text, "%s idle %s",
+		      cpus == 1 ? "the CPU was" : "CPUs were",
 		      term == TERM_IDLE ? "with no work waiting" :
 					  "while the workload waited for one");
 }
@@ -109,8 +110,9 @@ struct spending spending_of(const struct recording *recording, bool other,
 {
 	const struct sf_critical_record *path = critical_path_of(recording);
 	const struct snapshot *snapshot = &recording->snapshot;
-	struct spender spender = { snapshot, {}, most_lines,
-				   snapshot_elapsed_ns(snapshot) };
+	struct spender spender = {
+		snapshot, {}, most_lines, snapshot_elapsed_ns(snapshot)
+	};
 	struct ledger ledger = ledger_of(snapshot);
 	bool by_ledger = (ledger.is_busy || !path) != other;
 

@@ -35,6 +35,7 @@ static inline bool is_end_role(const char *name)
 	return !strcmp(name, SF_END_ROLE_NAME);
 }
 
-#define END_ROLE_PHRASE "from the end of the path's last task until tracing stopped"
+#define END_ROLE_PHRASE \
+	"from the end of the path's last task until tracing stopped"
 
 #endif /* SCHEDFLOW_ANALYSIS_SPENDING_H */

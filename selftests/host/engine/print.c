@@ -136,7 +136,8 @@ static void print_record(const struct sf_record *record)
 	switch (record->type) {
 	case SF_RECORD_BEGIN:
 		begin_line("begin");
-		PRINT(r->begin.flags, r->begin.memory_bytes, r->begin.now_ns - r->begin.start_ns);
+		PRINT(r->begin.flags, r->begin.memory_bytes,
+		      r->begin.now_ns - r->begin.start_ns);
 		break;
 	case SF_RECORD_END:
 		begin_line("end");

@@ -2,11 +2,13 @@
 /*
  * Finds figures in standard input as the recorder does, and prints what it would
  * keep. Each figure takes two arguments: its pattern, and a heading or nothing.
+ * After "--" comes the command line of a known benchmark instead.
  */
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
-#include "commands/record/metric.h"
+#include "commands/record/benchmarks.h"
 #include "util/message.h"
 
 int main(int argc, char **argv)
@@ -17,6 +19,13 @@ int main(int argc, char **argv)
 	size_t count = 0;
 	char byte;
 
+	if (argc > 2 && !strcmp(argv[1], "--")) {
+		const struct benchmark *known = benchmark_of(argv + 2);
+
+		for (; known && known->figures[count].pattern; count++)
+			requests[count] = known->figures[count];
+		argc = 0;
+	}
 	for (int i = 1; i + 1 < argc; i += 2, count++) {
 		requests[count].pattern = argv[i];
 		requests[count].heading = *argv[i + 1] ? argv[i + 1] : NULL;

@@ -9,6 +9,9 @@
 /* Of elapsed time. Beside a flow that changed, less than this is a side effect. */
 #define LEAST_TO_LEAD 0.05
 
+/* Of a change, in CPUs that idled while the workload waited. */
+#define LEAST_WASTED_TO_LEAD 0.5
+
 const char *const account_names[] = { "ledger", "critical_path" };
 
 static int compare_changes(const void *left, const void *right)
@@ -66,6 +69,20 @@ bool has_profiles(const struct comparison *comparison)
 	       counts[AFTER] == comparison->sides[AFTER].count;
 }
 
+/* The path would only say that tasks waited for each other, and not why. */
+static bool is_down_to_idle_cpus(const struct accounts *accounts,
+				 enum measure measure)
+{
+	const struct item_key key = { .measure = measure,
+				      .account = ACCOUNT_LEDGER,
+				      .kind = TERM_IDLE_WAITING };
+	const struct item *wasted = accounts_find(accounts, key);
+	double total = series_delta(&accounts->totals[measure][ACCOUNT_LEDGER]);
+
+	return wasted && total &&
+	       series_delta(&wasted->series) / total >= LEAST_WASTED_TO_LEAD;
+}
+
 enum account leading_account(const struct comparison *comparison,
 			     enum measure measure)
 {
@@ -74,7 +91,8 @@ enum account leading_account(const struct comparison *comparison,
 	for (int side = 0; side < NR_SIDES; side++)
 		is_busy &= is_usual(&comparison->sides[side],
 				    comparison->accounts.nr_busy[side]);
-	if (!is_busy && has_account(comparison, measure, ACCOUNT_PATH))
+	if (!is_busy && has_account(comparison, measure, ACCOUNT_PATH) &&
+	    !is_down_to_idle_cpus(&comparison->accounts, measure))
 		return ACCOUNT_PATH;
 	return has_account(comparison, measure, ACCOUNT_LEDGER) ?
 		       ACCOUNT_LEDGER :
@@ -95,9 +113,8 @@ static double relative(struct change change)
 /* With one run on a side, any difference may be a real one. */
 static bool may_have_changed(struct change change)
 {
-	return has_changed(change) ||
-	       (change.outcome == UNTESTED &&
-		fabs(relative(change)) >= LEAST_TO_LEAD);
+	return has_changed(change) || (change.outcome == UNTESTED &&
+				       fabs(relative(change)) >= LEAST_TO_LEAD);
 }
 
 /* As with the time of the whole job, or of each of its steps; not with a latency. */
@@ -112,8 +129,8 @@ static bool moves_with_elapsed(const struct comparison *comparison,
 	return elapsed.outcome != UNMEASURED &&
 	       (relative(elapsed) / relative(own) >= 0.5 ||
 		(scale_is_time(&scale) &&
-		 fabs(elapsed.delta / (own.delta * scale.factor * NS_PER_S) - 1) <=
-			 0.5));
+		 fabs(elapsed.delta / (own.delta * scale.factor * NS_PER_S) -
+		      1) <= 0.5));
 }
 
 static enum measure deciding_measure(const struct comparison *comparison)
@@ -130,7 +147,8 @@ static enum measure deciding_measure(const struct comparison *comparison)
 		return moves_with_elapsed(comparison, own) ? M_ELAPSED :
 							     NR_MEASURES;
 	}
-	if (!has_say(comparison, whole, M_ELAPSED) || !may_have_changed(elapsed))
+	if (!has_say(comparison, whole, M_ELAPSED) ||
+	    !may_have_changed(elapsed))
 		return NR_MEASURES;
 	return fabs(relative(elapsed)) >= LEAST_TO_LEAD ||
 			       !has_changed(change_of(comparison,

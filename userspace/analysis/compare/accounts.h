@@ -84,11 +84,11 @@ enum account leading_account(const struct comparison *comparison,
 /* The figure whose causes come first; NR_MEASURES if that is a flow or a wait. */
 enum measure explained_measure(const struct comparison *comparison);
 
-#define for_each_item(item, accounts, of_measure, in_account)                 \
-	for (size_t at_ = 0; at_ < (accounts)->count; at_++)                  \
-		for (const struct item *item = (accounts)->items[at_];        \
-		     (item) && (item)->key.measure == (of_measure) &&         \
-		     (item)->key.account == (in_account);                     \
+#define for_each_item(item, accounts, of_measure, in_account)          \
+	for (size_t at_ = 0; at_ < (accounts)->count; at_++)           \
+		for (const struct item *item = (accounts)->items[at_]; \
+		     (item) && (item)->key.measure == (of_measure) &&  \
+		     (item)->key.account == (in_account);              \
 		     (item) = NULL)
 
 #endif /* SCHEDFLOW_ANALYSIS_COMPARE_ACCOUNTS_H */

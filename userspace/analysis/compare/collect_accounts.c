@@ -14,7 +14,7 @@ struct entry_sheet {
 	struct pending {
 		struct item *item;
 		double value;
-	} *pending;
+	} * pending;
 	size_t count;
 	struct map places; /* in that array, plus 1 */
 };
@@ -149,9 +149,9 @@ static void enter_figure(struct entry_sheet sheet,
 			enter_sample(&sheet, &stacks->items[i]);
 
 	for (size_t i = 0; i < sheet.count; i++)
-		moments_add(
-			&sheet.pending[i].item->series.sides[sheet.collector->side],
-			sheet.pending[i].value);
+		moments_add(&sheet.pending[i]
+				     .item->series.sides[sheet.collector->side],
+			    sheet.pending[i].value);
 	free(sheet.pending);
 	map_free(&sheet.places);
 }
@@ -170,17 +170,20 @@ void add_accounts(struct collector *collector, struct comparison *comparison,
 
 	accounts->first_cpus = accounts->first_cpus ?: ledger.cpus;
 	accounts->nr_busy[collector->side] += ledger.is_busy;
-	accounts->nr_profiled[collector->side] += snapshot_has_profile(snapshot);
-	moments_add(&accounts->cpus.sides[collector->side], (double)ledger.cpus);
+	accounts->nr_profiled[collector->side] +=
+		snapshot_has_profile(snapshot);
+	moments_add(&accounts->cpus.sides[collector->side],
+		    (double)ledger.cpus);
 
 	/* Even if that path is one long sleep, it is what made the run so long. */
 	enter_figure(sheet, recording, &ledger,
 		     snapshot->critical[SF_CRITICAL_COMMAND]);
 	for (size_t i = 0; i < comparison->figures.count; i++) {
 		sheet.measure = M_METRIC + i;
-		sheet.scale = ns_per_operation(own_figures[i],
-					       comparison->figures.items[i].unit) /
-			      (double)snapshot_elapsed_ns(snapshot);
+		sheet.scale =
+			ns_per_operation(own_figures[i],
+					 comparison->figures.items[i].unit) /
+			(double)snapshot_elapsed_ns(snapshot);
 		if (sheet.scale)
 			enter_figure(sheet, recording, &ledger,
 				     critical_path_of(recording));

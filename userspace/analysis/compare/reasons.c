@@ -21,7 +21,8 @@ static void tell_of_others(struct reason *reason, const struct item *item)
 	const struct moments *sides = item->series.sides;
 
 	phrase_name(&reason->text, role_name(item));
-	buffer_printf(&reason->text, ", which is no part of the workload, ran ");
+	buffer_printf(&reason->text,
+		      ", which is no part of the workload, ran ");
 	if (sides[BEFORE].mean && sides[AFTER].mean) {
 		buffer_printf(&reason->text, "%s", more_or_less(item));
 		return;
@@ -50,13 +51,15 @@ static void tell_of_ledger(struct reason *reason,
 	} else if (term == TERM_OTHERS) {
 		tell_of_others(reason, item);
 	} else if (term == TERM_CPUS) {
-		buffer_printf(&reason->text,
-			      "the CPUs that the workload may use went from %s to %s",
-			      format_value(cpus[BEFORE].mean, UNIT_COUNT).text,
-			      format_value(cpus[AFTER].mean, UNIT_COUNT).text);
+		buffer_printf(
+			&reason->text,
+			"the CPUs that the workload may use went from %s to %s",
+			format_value(cpus[BEFORE].mean, UNIT_COUNT).text,
+			format_value(cpus[AFTER].mean, UNIT_COUNT).text);
 		lines_add(&reason->factors, "affinity");
 	} else {
-		phrase_idle(&reason->text, term, comparison->accounts.first_cpus);
+		phrase_idle(&reason->text, term,
+			    comparison->accounts.first_cpus);
 	}
 }
 
@@ -84,7 +87,8 @@ static void tell_of_path(struct reason *reason,
 	phrase_name(&reason->text, role_name(item));
 	buffer_printf(&reason->text, " was ");
 	if (key.state != SF_RUN && key.state != SF_SLEEP) {
-		describe_cause(&reason->text, comparison, &key, &reason->factors);
+		describe_cause(&reason->text, comparison, &key,
+			       &reason->factors);
 		return;
 	}
 	phrase_state(&reason->text, key.state);

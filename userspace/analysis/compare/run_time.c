@@ -53,8 +53,9 @@ static double clear_change(const struct comparison *comparison,
 	if (!item)
 		return 0;
 	change = item_change(comparison, item);
-	return change.outcome == UNTESTED || has_changed(change) ? change.delta :
-								   0;
+	return change.outcome == UNTESTED || has_changed(change) ?
+		       change.delta :
+		       0;
 }
 
 static double change_in(const struct inquiry *inquiry, enum fact fact)
@@ -76,7 +77,8 @@ static bool is_named_for_spinning(const char *function)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++)
-		if (!fnmatch(patterns[i], function, FNM_EXTMATCH | FNM_CASEFOLD))
+		if (!fnmatch(patterns[i], function,
+			     FNM_EXTMATCH | FNM_CASEFOLD))
 			return true;
 	return false;
 }
@@ -110,7 +112,8 @@ static bool tell_of_functions(struct inquiry *inquiry)
 				       0;
 		struct buffer *text;
 
-		if (delta / inquiry->run_ns < NOTABLE || count++ >= MAX_FUNCTIONS)
+		if (delta / inquiry->run_ns < NOTABLE ||
+		    count++ >= MAX_FUNCTIONS)
 			continue;
 		if (delta / inquiry->run_ns >= MOST) {
 			if (is_named_for_spinning(function))
@@ -131,9 +134,9 @@ static bool tell_of_functions(struct inquiry *inquiry)
 static bool tell_of_count(struct inquiry *inquiry, enum fact fact,
 			  const char *factor, const char *noun)
 {
-	double instruction_ps = strtod(
-		side_info(inquiry->comparison, BEFORE, "instruction_ps", "0"),
-		NULL);
+	double instruction_ps = strtod(side_info(inquiry->comparison, BEFORE,
+						 "instruction_ps", "0"),
+				       NULL);
 	double count = change_in(inquiry, fact);
 	double each_ns = inquiry->run_ns / count;
 
@@ -166,12 +169,14 @@ static void tell_of_counters(struct inquiry *inquiry)
 
 		if (differs_by(comparison, role, M_LOST + cause, 0) &&
 		    delta / inquiry->run_ns >= NOTABLE)
-			buffer_printf(tell(inquiry, "cold_caches"),
-				      "an estimated %s for cold caches after %s",
-				      format_delta(delta, UNIT_TIME).text,
-				      after[cause]);
+			buffer_printf(
+				tell(inquiry, "cold_caches"),
+				"an estimated %s for cold caches after %s",
+				format_delta(delta, UNIT_TIME).text,
+				after[cause]);
 	}
-	if (differs_by(comparison, role, M_IPC, 0.05 * ipc->sides[BEFORE].mean) &&
+	if (differs_by(comparison, role, M_IPC,
+		       0.05 * ipc->sides[BEFORE].mean) &&
 	    series_delta(ipc) * inquiry->run_ns < 0)
 		buffer_printf(tell(inquiry, "ipc"),
 			      "instructions per cycle went from %.2f to %.2f",

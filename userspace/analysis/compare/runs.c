@@ -42,7 +42,10 @@ static struct pairs binding_options(const struct recording *recording)
 {
 	const struct pairs *given = &recording->snapshot.options;
 	/* Nobody asked for a known benchmark's figures. */
-	const struct pairs none = {}, *asked = *metrics_benchmark(&recording->info) ? &none : &recording->info;
+	const struct pairs none = {},
+			   *asked = *metrics_benchmark(&recording->info) ?
+					    &none :
+					    &recording->info;
 	struct pairs options = {};
 
 	for (size_t i = 0; i < given->count; i++) {
@@ -59,8 +62,9 @@ static struct pairs binding_options(const struct recording *recording)
 		   *pairs_get(given, "pids", "") ? "processes" :
 						   "no processes");
 	pairs_push(&options, "ending",
-		   recording_ran_to_its_end(recording) ? "exit" :
-						"--duration or a signal");
+		   recording_ran_to_its_end(recording) ?
+			   "exit" :
+			   "--duration or a signal");
 	pairs_push(&options, "--counters",
 		   pairs_get(&recording->info, "counters", ""));
 	for (size_t i = 0; i < MAX_METRICS; i++) {
@@ -265,7 +269,8 @@ static int take(struct comparison *comparison, enum side side,
 	}
 	if (check_options(comparison, recording, path))
 		return -1;
-	if (own_figures_take(&comparison->figures, figures_of(comparison, &recording->info),
+	if (own_figures_take(&comparison->figures,
+			     figures_of(comparison, &recording->info),
 			     own_figures))
 		return fail("%s cannot be compared: %s", path, last_error());
 	comparison_collect(comparison, side, recording, own_figures);

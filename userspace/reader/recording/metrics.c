@@ -119,7 +119,10 @@ char *metric_title(const struct pairs *info, size_t index)
 	bool is_plain = *program && !strchr(path, '\'') &&
 			!list_has_item(LAUNCHERS, " ", program);
 
-	title = xasprintf("%s's %s", *metrics_benchmark(info) ? metrics_benchmark(info) : is_plain ? program : "the benchmark",
+	title = xasprintf("%s's %s",
+			  *metrics_benchmark(info) ? metrics_benchmark(info) :
+			  is_plain		   ? program :
+						     "the benchmark",
 			  name);
 	free(name);
 	free(program);

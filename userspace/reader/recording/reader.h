@@ -84,7 +84,8 @@ static inline bool recording_is_window(const struct recording *recording)
 /* Rather than being stopped by --duration or a signal. */
 static inline bool recording_ran_to_its_end(const struct recording *recording)
 {
-	return !strcmp(pairs_get(&recording->info, "stopped_by", "exit"), "exit");
+	return !strcmp(pairs_get(&recording->info, "stopped_by", "exit"),
+		       "exit");
 }
 
 /* True also if they were asked for, and none was taken. */

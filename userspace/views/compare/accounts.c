@@ -45,7 +45,8 @@ static void print_account(const struct comparison *comparison,
 		{},
 	};
 	const struct accounts *accounts = &comparison->accounts;
-	double rest = series_delta(&accounts->totals[measure][account]), most = 0;
+	double rest = series_delta(&accounts->totals[measure][account]),
+	       most = 0;
 	char *title = account_title(comparison, measure, account);
 	struct table table;
 	size_t shown = 0;
@@ -120,9 +121,12 @@ void print_accounts(const struct comparison *comparison, enum measure measure,
 void print_profiles(const struct comparison *comparison)
 {
 	static const struct column columns[] = {
-		{ "before", COLUMN_FIGURE },   { "after", COLUMN_FIGURE },
-		{ "change", COLUMN_FIGURE },   { "interval", COLUMN_FIGURE },
-		{ "role", COLUMN_NAME },       { "function", COLUMN_NAME },
+		{ "before", COLUMN_FIGURE },
+		{ "after", COLUMN_FIGURE },
+		{ "change", COLUMN_FIGURE },
+		{ "interval", COLUMN_FIGURE },
+		{ "role", COLUMN_NAME },
+		{ "function", COLUMN_NAME },
 		{},
 	};
 	enum measure measure = profiled_measure(comparison);

@@ -12,7 +12,8 @@ static void put_change(json_object *object, struct change change)
 	put(object, "delta_ns", real(change.delta));
 	put(object, "before_ns", real(change.before));
 	put(object, "after_ns", real(change.after));
-	put(object, "low_ns", tested ? real(change.delta - change.margin) : NULL);
+	put(object, "low_ns",
+	    tested ? real(change.delta - change.margin) : NULL);
 	put(object, "high_ns",
 	    tested ? real(change.delta + change.margin) : NULL);
 }

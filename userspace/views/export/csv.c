@@ -102,7 +102,8 @@ static int need_list(const struct recording *recording, const char *table)
 		return fail("there is no critical path: %s",
 			    why_no_critical_path(recording));
 	if (!strcmp(table, "functions") && !snapshot_has_profile(snapshot))
-		return fail("the recording has no profile; record with --profile");
+		return fail(
+			"the recording has no profile; record with --profile");
 	return 0;
 }
 

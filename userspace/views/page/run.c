@@ -124,9 +124,9 @@ static json_object *table_for_page(const struct snapshot *snapshot,
 static json_object *report_for_page(const struct recording *recording,
 				    size_t max_rows)
 {
-	static const char *const shown_otherwise[] = {
-		"backlogs", "ledger", "critical_path", "functions"
-	};
+	static const char *const shown_otherwise[] = { "backlogs", "ledger",
+						       "critical_path",
+						       "functions" };
 	const struct snapshot *snapshot = &recording->snapshot;
 	json_object *report = sums_json(recording, max_rows);
 	json_object *flows = member_of(report, "flows");

@@ -34,10 +34,13 @@ static void print_spending(const struct view *view, bool other)
 			table_figure(&table, format_time(ns));
 			table_figure(&table, format_share(ns, elapsed_ns));
 			if (per_operation)
-				table_figure(&table,
-					     format_value(per_operation * (double)ns /
-								  (double)(elapsed_ns ?: 1),
-							  UNIT_TIME));
+				table_figure(
+					&table,
+					format_value(
+						per_operation * (double)ns /
+							(double)(elapsed_ns ?:
+									      1),
+						UNIT_TIME));
 			table_text(&table, spending.lines[i].text);
 		}
 		table_finish(&table);
