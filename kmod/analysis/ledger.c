@@ -31,8 +31,8 @@ static void publish(struct sf_ledger *ledger, u64 from, u64 to, u64 woken_ns,
 	WRITE_ONCE(ledger->idle.last.to, to);
 	WRITE_ONCE(ledger->idle.woken_ns, woken_ns);
 	WRITE_ONCE(ledger->idle.unclaimed_ns, unclaimed_ns);
-	smp_store_release(&ledger->sequence,
-			  ledger->sequence + 1); /* likewise */
+	/* Likewise. */
+	smp_store_release(&ledger->sequence, ledger->sequence + 1);
 }
 
 /* May be called from any CPU, and fails rather than wait for the writer. */
@@ -68,12 +68,16 @@ void sf_idle_ends(struct sf_cpu *cpu, const struct sf_task *next, u64 now)
 {
 	struct sf_ledger *ledger = &cpu->ledger;
 	u64 from = ledger->idle.last.from, woken_ns = 0;
+	u64 waits_from = max(sf_open_since(next), from);
 
 	if (ledger->idle.last.to != U64_MAX)
 		return;
 	now = max(now, from);
-	if (next->traced && sf_is_waiting(next) && next->state != SF_YIELD)
-		woken_ns = sf_less(now, max(max(sf_open_since(next), from),
+	if (ledger->was_confined)
+		waits_from = max(waits_from, next->migration.moved_at);
+	if (next->traced && sf_is_waiting(next) && next->state != SF_YIELD &&
+	    !cpu->held_back.ns)
+		woken_ns = sf_less(now, max(waits_from,
 					    READ_ONCE(ledger->claims.until)));
 	WRITE_ONCE(ledger->woken_ns, ledger->woken_ns + woken_ns);
 	publish(ledger, from, now, woken_ns,
@@ -115,11 +119,13 @@ void sf_claim_idle(struct sf_cpu *cpu, const struct sf_task *task, u64 from,
 	u32 id = ledger->cursor, first = SF_NO_CPU;
 	u64 visits;
 
-	if (!ledger->is_kept || !task->allowed)
+	if (!ledger->is_kept || !task->allowed || ledger->was_confined)
 		return;
 	visits = LEAST_VISITS +
 		 (sf_less(now, ledger->visited_at) >> VISIT_SHIFT);
 	ledger->visited_at = now;
+	/* After the stop the mask can change, and lose the CPU that ends a lap. */
+	visits = min_t(u64, visits, engine->nr_cpus);
 	for (; visits; visits--, id++) {
 		id = find_next_bit(task->allowed, engine->nr_cpus, id);
 		if (id >= engine->nr_cpus)

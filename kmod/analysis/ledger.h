@@ -29,6 +29,7 @@ struct sf_idle {
 struct sf_ledger {
 	bool is_kept;
 	bool was_online; /* at the start */
+	bool was_confined; /* the wait that ends may have had other allowed CPUs */
 	u32 cursor; /* the CPU to visit next */
 	u64 visited_at;
 	u64 booked_ns; /* from the start to its last switch */

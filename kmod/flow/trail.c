@@ -5,7 +5,7 @@
 /* A light key gets a cell once so many times the least cell has been turned away. */
 #define PATIENCE 8
 
-static_assert(SF_NR_STATES <= BIT(64 - 2 * SF_NAME_ID_BITS));
+static_assert(BIT(64 - 2 * SF_NAME_ID_BITS) >= SF_NR_STATES);
 
 void sf_trail_clear(struct sf_trail *trail, u64 start)
 {
@@ -65,13 +65,13 @@ void sf_trail_add_slow(struct sf_trail *trail, u64 key, u8 *hint, u64 ns)
 		trail->count = count + 1;
 		if (count + 1 == SF_TRAIL_CELLS)
 			memset(overflow, 0, sizeof(*overflow));
-	} else if (ns < overflow->least_ns &&
-		   overflow->refused_ns + ns < PATIENCE * overflow->least_ns) {
+	} else if (ns >= overflow->least_ns ||
+		   overflow->refused_ns + ns >= PATIENCE * overflow->least_ns) {
+		cell = evict(trail);
+	} else {
 		overflow->refused_ns += ns;
 		add_to_overflow(trail, key, ns);
 		return;
-	} else {
-		cell = evict(trail);
 	}
 	WRITE_ONCE(trail->keys[cell], key);
 	trail->ns[cell] = ns;

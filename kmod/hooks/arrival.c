@@ -23,7 +23,11 @@ static enum sf_state guess_state(struct task_struct *p)
 	if (sf_task_on_cpu(p))
 		return SF_RUN;
 	/* Whether it was woken or preempted is not known. */
-	return task_is_running(p) ? SF_PREEMPT : SF_SLEEP;
+	if (task_is_running(p))
+		return SF_PREEMPT;
+	/* It may have been preempted on its way to sleep. */
+	return READ_ONCE(p->on_rq) && !sf_dequeue_is_delayed(p) ? SF_PREEMPT :
+								  SF_SLEEP;
 }
 
 static void read_traits(struct sf_task *task, struct task_struct *p)
@@ -53,6 +57,7 @@ static bool init_task_slot(struct sf_task *task, void *data)
 	sf_set_tid(task, p->pid);
 	task->cpu = task_cpu(p);
 	task->allowed = cpumask_bits(&p->cpus_mask);
+	task->nr_allowed = p->nr_cpus_allowed;
 	task->waste.nr_allowed = p->nr_cpus_allowed;
 	task->throttle.parked = sf_is_parked(p);
 	read_traits(task, p); /* it may be past its exit's tracepoint */

@@ -115,7 +115,7 @@ static void see_waste(struct sf_cpu *cpu, const struct sf_task *task,
 	/* Only the mask at the end is known, so it must not have changed. */
 	if (task->waste.nr_allowed == p->nr_cpus_allowed &&
 	    task->migration.reason != SF_REASON_AFFINITY &&
-	    p->nr_cpus_allowed > 1)
+	    p->nr_cpus_allowed > 1 && p->cpus_ptr == &p->cpus_mask)
 		sf_find_waste(cpu, task, now);
 }
 
@@ -158,6 +158,7 @@ void sf_see_last_wait(struct sf_tracer *tracer, struct sf_task *task,
 	if (task_cpu(p) != task->cpu ||
 	    (task->throttle.parked && task->throttle.limits.own_until))
 		return;
+	sf_see_allowed(cpu, task, p);
 	sf_find_limits(tracer, task, p, &limits, now);
 	sf_throttle_settle(cpu, task, &limits, true, now);
 	if (tracer->engine.config.decisions)

@@ -175,6 +175,17 @@ static __always_inline struct sf_cpu *sf_this_cpu(const struct sf_tracer *tracer
 	return tracer->engine.cpus[raw_smp_processor_id()];
 }
 
+/* The wait of @p ends. Only the CPUs that it may use by now are known. */
+static __always_inline void sf_see_allowed(struct sf_cpu *cpu,
+					   struct sf_task *task,
+					   const struct task_struct *p)
+{
+	cpu->ledger.was_confined = task->nr_allowed != p->nr_cpus_allowed ||
+				   p->cpus_ptr != &p->cpus_mask ||
+				   task->migration.reason == SF_REASON_AFFINITY;
+	task->nr_allowed = p->nr_cpus_allowed;
+}
+
 /* Never NULL: without room in the table, it is a stand-in of this CPU's. */
 static __always_inline struct sf_task *sf_task_of(struct sf_tracer *tracer,
 						  struct task_struct *p)

@@ -234,6 +234,7 @@ static __always_inline void switch_tasks(struct sf_tracer *tracer, bool preempt,
 
 	state = state_after(prev, preempt);
 	if (tracer->follows_work) {
+		sf_see_allowed(cpu, in, next);
 		see_past_read(cpu, out);
 		if (state == SF_SLEEP)
 			see_sleep(cpu, out, prev, now);

@@ -81,13 +81,17 @@ static void add_open_waits(const struct sf_snapshot *snap,
 
 	sf_for_each_task(task, &snap->engine->tasks) {
 		u8 state = READ_ONCE(task->state);
+		u32 id = READ_ONCE(task->cpu);
 
-		record = entries->items[READ_ONCE(task->cpu)].record;
+		record = entries->items[id].record;
 		if (READ_ONCE(task->traced) && state >= SF_QUEUE &&
-		    state <= SF_YIELD && listed_cpu(snap, READ_ONCE(task->cpu)))
+		    state <= SF_YIELD && listed_cpu(snap, id)) {
+			record->cpu =
+				id; /* it may only just have come online */
 			record->waited_ns +=
 				min(sf_less(snap->now, READ_ONCE(task->since)),
 				    elapsed_ns(snap));
+		}
 		sf_give_way();
 	}
 }

@@ -77,7 +77,7 @@ static __always_inline void sf_book_run(struct sf_cpu *cpu,
 					const struct sf_task *task, u64 now)
 {
 	struct sf_ledger *ledger = &cpu->ledger;
-	u64 ns = sf_less(now - cpu->engine->start_ns, ledger->booked_ns);
+	u64 ns = sf_less(now, cpu->engine->start_ns + ledger->booked_ns);
 	bool is_own = task->traced;
 	u64 before_ns = ledger->run_ns[is_own];
 

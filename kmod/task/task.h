@@ -84,6 +84,7 @@ struct sf_task {
 	struct sf_totals totals; /* (r); a sender reads them at any time */
 	struct sf_task_critical critical;
 	const unsigned long *allowed; /* its CPUs; NULL once it may have gone */
+	u32 nr_allowed; /* (r) when it last got a CPU */
 	struct sf_task_migration migration;
 	struct sf_task_throttle throttle;
 	struct sf_task_wakeup wakeup;

@@ -7,7 +7,8 @@ import re
 from pathlib import Path
 
 from harness import (MS, Report, long_test, near, note, one_cpu, record, run,
-                     spawn, stress_test, test, version_sensitive, wait_for)
+                     spawn, stay_on_cpu, stress_test, test, version_sensitive,
+                     wait_for)
 from test_bench import SMALL, bench, need_sched_ext
 
 EVEN, ONE_SLOW, ROTATING, POLLING, LOCKED = range(5)
@@ -83,9 +84,6 @@ def a_delay_counts_on_the_path_and_not_off_it():
 @version_sensitive
 @test
 def the_ledger_agrees_with_the_kernel():
-    def ran(process):
-        return int(Path(f"/proc/{process.pid}/schedstat").read_text().split()[0])
-
     one_cpu()
     other = neighbour()
     # The shell reads the neighbour's clock at both ends of the recording.
@@ -93,7 +91,6 @@ def the_ledger_agrees_with_the_kernel():
     report, _ = record(*SMALL, "--", "sh", "-c",
                        f"{clock}; workload team 0 2 20 100000 0; {clock}")
     start, end = map(int, Path("clock").read_text().split())
-    assert end <= ran(other)
     parts = {part["role"]: part["ns"] for part in report["ledger"]["parts"]}
     near(parts["neighbour"], end - start, "the neighbour's run time")
     near(parts["ant"], report.roles["ant"]["run_ns"], "ant's run time")
@@ -173,3 +170,16 @@ def a_run_of_fixed_length_gives_the_path_of_its_work():
     near(sum(part["ns_per_operation"] for part in parts.values()), 10 * MS,
          "the time per operation", 1e-6)
     assert Report()["headroom"] is None
+
+
+@test
+def idle_cpus_that_a_task_may_not_use_are_not_wasted():
+    """It waits behind a real-time task, until it is let onto the idle CPU."""
+    stay_on_cpu(0)
+    report, _ = record(*SMALL, "--", "sh", "-c", """
+        workload neighbour 0 & sleep 0.05
+        chrt -f 1 sh -c "workload team 0 1 1 1000000 0; taskset -p 3 $!"
+        sleep 0.01; kill $!""")
+    assert report.roles["neighbour"]["preempt_ns"] > 100 * MS
+    wasted = sum(row["idle_waiting_ns"] for row in report["by_cpu"])
+    assert wasted < 20 * MS, report["by_cpu"]

@@ -11,7 +11,24 @@ from test_bench import SMALL
 from test_elapsed import (EVEN, LOCKED, ONE_SLOW, compare, neighbour, runs,
                           share, team)
 
-MAKE = ["make", "-s", "-B", "-j4", "CC=gcc"]
+MAKE = ["make", "-s", "-B", "-j4", "CC=gcc -ffreestanding"]
+
+
+def root_in_memory():
+    """Return the words that run a command there.
+
+    A wait for the host's files takes guest time only while another task runs,
+    so a neighbour would seem to slow the disk.
+    """
+    programs = [*map(shutil.which, ["chroot", "workload", "hackbench", "make",
+                                    "gcc", "as"]),
+                run("gcc", "-print-prog-name=cc1").stdout.strip()]
+    libraries = set(re.findall(r"(/\S+) \(", run("ldd", *programs).stdout))
+    run("cp", "-L", "--parents", *programs, *libraries, ".")
+    Path("tmp").mkdir(exist_ok=True)
+    loader, = (f".{file}" for file in libraries if "/ld-" in file)
+    libc, = (f".{file}" for file in libraries if "/libc.so" in file)
+    return [loader, "--library-path", Path(libc).parent, f".{programs[0]}", "."]
 
 
 def write_c_files():
@@ -22,24 +39,15 @@ def write_c_files():
     Path("Makefile").write_text(f"all: {' '.join(f'{n}.o' for n in names)}\n")
 
 
-def from_memory(program, *arguments):
-    """The host's disk takes guest time only while another task is running."""
-    found = shutil.which(program)
-    libraries = re.findall(r"/\S+", run("ldd", found).stdout)
-    *_, loader, copy = (shutil.copy(file, Path.cwd())
-                        for file in [*libraries, found])
-    return [loader, "--library-path", Path.cwd(), copy, *arguments]
-
-
 @program_test
 def a_build_beside_a_neighbour():
     """The compilers queue behind each other too, but that costs no time."""
     one_cpu()
     write_c_files()
-    run(*MAKE)
-    before = runs("alone", MAKE)
+    make = [*root_in_memory(), *MAKE]
+    before = runs("alone", make)
     neighbour()
-    result = compare(before, runs("beside", MAKE))
+    result = compare(before, runs("beside", make))
     assert 0.9 < share(result, role="neighbour", cause="others") < 1.1
 
 
@@ -51,7 +59,7 @@ def the_forecast_bounds_the_true_gain():
 
     one_cpu()
     write_c_files()
-    run(*MAKE)
+    root = root_in_memory()
     shapes = {
         "one thread": team(EVEN, 1, 1, 1000000),
         "barrier": team(EVEN, 4, 50, 6000),
@@ -59,9 +67,9 @@ def the_forecast_bounds_the_true_gain():
         "convoy": team(LOCKED, 3, 50, 6000),
         "ping-pong": ["workload", "pipes", 4000],
         "hackbench": ["hackbench", "-p", "-g1", "-f2", "-l2000"],
+        "make": MAKE,
     }
-    shapes = {name: from_memory(*command) for name, command in shapes.items()}
-    shapes["make"] = MAKE
+    shapes = {name: [*root, *command] for name, command in shapes.items()}
     alone = {name: runs(name, command, 2) for name, command in shapes.items()}
     other = neighbour()
     beside = {name: runs(f"{name}-beside", command, 2)

@@ -68,7 +68,7 @@ THREADS = "".join(
                                (0, 10, 70), (1, 30, 50)])
 STRESSORS = "".join(f"stress-ng: metrc: [270] {name}  4727  1.00  0.02  0.79  "
                     f"{rate}  5892.86\n"
-                    for name, rate in [("switch", "400.00"), ("pipe", "100.00")])
+                    for name, rate in [("switch", "400.0"), ("pipe", "100.0")])
 
 # A command line, its output, and each figure's value, unit and better way.
 KNOWN = [
@@ -88,7 +88,7 @@ KNOWN = [
      [(812.2, "requests/s", "higher"), (2.51, "ms", "lower")]),
     ("pgbench -S", "latency average = 1.5 ms\ntps = 666.6 (without initial)\n",
      [(666.6, "tps", "higher"), (1.5, "ms", "lower")]),
-    ("sysbench cpu run", "  events per second:  91.5\n  95th percentile:  11.2\n",
+    ("sysbench cpu run", " events per second: 91.5\n 95th percentile: 11.2\n",
      [(91.5, "events/s", "higher"), (11.2, "ms", "lower")]),
     ("stress-ng --metrics", STRESSORS, [(200, "ops/s", "higher")]),
     ("echo hackbench", "Time: 1\n", []),

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -57,6 +58,7 @@ static void add_part(struct ledger *ledger, struct map *places,
 			(struct ledger_part){ role, term, 0 };
 		*place = ledger->count;
 	}
+	assert(ledger->parts);
 	ledger->parts[*place - 1].ns += ns;
 }
 

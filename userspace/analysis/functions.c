@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <assert.h>
 #include <stdlib.h>
 
 #include "analysis/functions.h"
@@ -37,6 +38,7 @@ static void add_frame(struct functions *functions, struct map *by_name,
 		ARRAY_PUSH(functions->items, functions->count)->name = name;
 		known->place = functions->count;
 	}
+	assert(functions->items);
 	function = &functions->items[known->place - 1];
 	if (!frame)
 		function->self_ns += stack->weight_ns;

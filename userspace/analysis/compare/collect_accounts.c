@@ -1,9 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Takes a run's two accounts of its time, and the facts that can explain its runs. */
+#include <assert.h>
 #include <stdlib.h>
 
 #include "analysis/compare/collector.h"
 #include "analysis/functions.h"
+
+struct pending {
+	struct item *item;
+	double value;
+};
 
 /* One figure of one run. Several rows can belong to one item, so they are summed. */
 struct entry_sheet {
@@ -11,10 +17,7 @@ struct entry_sheet {
 	struct accounts *accounts;
 	enum measure measure;
 	double scale; /* turns the run's time into the figure's */
-	struct pending {
-		struct item *item;
-		double value;
-	} * pending;
+	struct pending *pending;
 	size_t count;
 	struct map places; /* in that array, plus 1 */
 };
@@ -43,6 +46,7 @@ static void enter(struct entry_sheet *sheet, struct item_key key, double value)
 		ARRAY_PUSH(sheet->pending, sheet->count)->item = item;
 		*place = sheet->count;
 	}
+	assert(sheet->pending);
 	sheet->pending[*place - 1].value += value * sheet->scale;
 }
 

@@ -145,7 +145,8 @@ static void combine(struct metric *metric, const char *line)
 		metric->nr_combined = 0;
 		*sum = 0;
 	}
-	count = (double)++metric->nr_combined;
+	metric->nr_combined++;
+	count = (double)metric->nr_combined;
 	switch (request->combine) {
 	case COMBINE_LAST:
 		break;

@@ -24,8 +24,7 @@ struct record_options {
 	const char *policy;
 	struct metric_request metrics[MAX_METRICS];
 	size_t nr_metrics;
-	const char *
-		benchmark; /* whose figures those are, if nobody asked for them */
+	const char *benchmark; /* whose those are, if none were asked for */
 	char **workload; /* NULL without a command */
 	struct module_setting *settings;
 	size_t nr_settings;

@@ -14,7 +14,7 @@ function causeTable(figure)
 {
 	const LEAST = 0.02, greatest = most(figure.causes.map(cause => Math.abs(cause.delta_ns)));
 	const rows = figure.causes.filter(cause => Math.abs(cause.delta_ns) > LEAST * greatest);
-	const rest = (figure.per_operation?.delta_ns ?? figure.delta) -
+	const rest = (figure.per_operation ? figure.per_operation.delta_ns : figure.delta) -
 		sum(rows.map(cause => cause.delta_ns));
 
 	if (Math.abs(rest) >= 0.5)
