@@ -30,6 +30,8 @@ void sf_waking_afresh(struct sf_cpu *cpu, union sf_party waker,
 void sf_forked(struct sf_cpu *cpu, struct sf_task *parent,
 	       struct sf_task *child, u64 now)
 {
+	/* Had the parent never waited, the child would be that much older. */
+	child->critical.saved_ns = parent->critical.saved_ns;
 	sf_critical_hand_over(cpu, parent, child, now);
 	sf_waking_afresh(cpu, parent->party, child, now);
 	child->links.woken_in = parent->links.activation;

@@ -130,6 +130,17 @@ class CriticalPath(unittest.TestCase):
         m.switch(1000, IDLE, "dead")
         self.assertEqual(m.stop(1000).undelayed["command"], 600 + 100)
 
+    def test_a_child_is_born_earlier_if_its_parent_does_not_wait(self):
+        m = Machine("main")
+        m.switch(100, "hog", "runnable")
+        m.switch(700, "main", "runnable")
+        m.about(750, "wakeup_new", "worker")
+        m.switch(750, "worker")
+        m.wake(900, "main")
+        m.switch(900, "main", "runnable")
+        m.switch(1000, IDLE, "dead")
+        self.assertEqual(m.stop(1000).undelayed["command"], 1000 - 600)
+
     def test_a_message_that_came_in_time_still_bounds_the_forecast(self):
         m = Machine("reader", "source")
         m.event(10, "pipe", 1, 0, 8)
