@@ -19,11 +19,11 @@ def team(kind, members, rounds, turns, pinned=False):
     return ["workload", "team", kind, members, rounds, turns, int(pinned)]
 
 
-def runs(name, command, count=3):
+def runs(name, command, count=3, launcher=()):
     files = [f"{name}-{number}.sf" for number in range(count)]
     for file in files:
-        run("schedflow", "record", "-f", "-o", file, *SMALL, "--interval", "1h",
-            "--", *command)
+        run(*launcher, "schedflow", "record", "-f", "-o", file, *SMALL,
+            "--interval", "1h", "--", *command)
     return files
 
 

@@ -6,7 +6,8 @@ import shutil
 import statistics
 from pathlib import Path
 
-from harness import Report, kill, note, one_cpu, program_test, run
+from harness import (TRACING, Report, defer, kill, note, one_cpu, program_test,
+                     run)
 from test_bench import SMALL
 from test_elapsed import (EVEN, LOCKED, ONE_SLOW, compare, neighbour, runs,
                           share, team)
@@ -20,15 +21,17 @@ def root_in_memory():
     A wait for the host's files takes guest time only while another task runs,
     so a neighbour would seem to slow the disk.
     """
-    programs = [*map(shutil.which, ["chroot", "workload", "hackbench", "make",
-                                    "gcc", "as"]),
+    programs = [*map(shutil.which, ["schedflow", "workload", "hackbench",
+                                    "make", "gcc", "as"]),
                 run("gcc", "-print-prog-name=cc1").stdout.strip()]
     libraries = set(re.findall(r"(/\S+) \(", run("ldd", *programs).stdout))
     run("cp", "-L", "--parents", *programs, *libraries, ".")
     Path("tmp").mkdir(exist_ok=True)
-    loader, = (f".{file}" for file in libraries if "/ld-" in file)
-    libc, = (f".{file}" for file in libraries if "/libc.so" in file)
-    return [loader, "--library-path", Path(libc).parent, f".{programs[0]}", "."]
+    for kind, folder in [("proc", "proc"), ("sysfs", "sys"),
+                         ("devtmpfs", "dev"), ("tracefs", f".{TRACING}")]:
+        run("mount", "--mkdir", "-t", kind, "none", folder)
+        defer(run, "umount", Path(folder).resolve())
+    return ["chroot", "."]
 
 
 def write_c_files():
@@ -44,10 +47,10 @@ def a_build_beside_a_neighbour():
     """The compilers queue behind each other too, but that costs no time."""
     one_cpu()
     write_c_files()
-    make = [*root_in_memory(), *MAKE]
-    before = runs("alone", make)
+    root = root_in_memory()
+    before = runs("alone", MAKE, 3, root)
     neighbour()
-    result = compare(before, runs("beside", make))
+    result = compare(before, runs("beside", MAKE, 3, root))
     assert 0.9 < share(result, role="neighbour", cause="others") < 1.1
 
 
@@ -69,10 +72,10 @@ def the_forecast_bounds_the_true_gain():
         "hackbench": ["hackbench", "-p", "-g1", "-f2", "-l2000"],
         "make": MAKE,
     }
-    shapes = {name: [*root, *command] for name, command in shapes.items()}
-    alone = {name: runs(name, command, 2) for name, command in shapes.items()}
+    alone = {name: runs(name, command, 2, root)
+             for name, command in shapes.items()}
     other = neighbour()
-    beside = {name: runs(f"{name}-beside", command, 2)
+    beside = {name: runs(f"{name}-beside", command, 2, root)
               for name, command in shapes.items()}
     kill(other)
 
