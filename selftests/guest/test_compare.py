@@ -125,3 +125,9 @@ def fifo_speeds_hackbench_up():
     assert (whole["elapsed"]["outcome"], whole["delay"]["outcome"]) == (
         "better", "worse")
     assert whole["switches"]["after"] < whole["switches"]["before"] / 5
+    assert (result["decided_by"], result["explained"]) == ("figures", "elapsed")
+    cause = whole["elapsed"]["causes"][0]
+    assert (cause["role"], cause["cause"], cause["factors"]) == (
+        "hackbench", "own", ["switches"]), cause
+    near(-cause["delta_ns"], -whole["metric"]["delta"] * 1e9,
+         "the time saved, by hackbench's clock")

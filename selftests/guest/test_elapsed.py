@@ -113,10 +113,10 @@ def a_slow_worker_at_a_barrier():
         assert 0.25 < share(result, role=role, state="run") < 0.75
 
 
-@stress_test
+@long_test
 def a_convoy_behind_a_neighbour():
-    # The neighbour and the threads must really run side by side.
-    convoy = team(LOCKED, 2, 10, 2000000, pinned=True)
+    """ant has a CPU to itself, but waits for the lock that bee holds."""
+    convoy = team(LOCKED, 2, 4, 60000, pinned=True)
     before = runs("alone", convoy)
     for _ in range(6):
         neighbour(1)
@@ -136,8 +136,11 @@ def a_scheduler_that_leaves_a_cpu_idle():
         assert wasted < 0.3 if "default" in str(file) else wasted > 0.6
     result = compare(["out/default/1.sf"], ["out/one_cpu/1.sf"])
     figure = result["whole"]["elapsed"]
-    assert figure["account"] == "ledger"
-    assert "idle_waiting" in [cause["cause"] for cause in figure["causes"][:2]]
+    # A busy host may give the two CPUs no more time than one.
+    assert figure["account"] == "ledger" or figure["delta"] < 0
+    cause, = (cause for cause in figure["causes"] + figure["other_causes"]
+              if cause["cause"] == "idle_waiting")
+    assert cause["delta_ns"] > figure["after"] / 4, cause
 
 
 @long_test

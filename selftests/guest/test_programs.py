@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 """Elapsed time, its forecast and known figures, with real programs."""
 
+import json
 import re
 import shutil
 import statistics
 from pathlib import Path
 
-from harness import (TRACING, Report, defer, kill, note, one_cpu, program_test,
-                     run)
+from harness import (TRACING, Report, defer, kill, near, note, one_cpu,
+                     program_test, run)
 from test_bench import SMALL
 from test_elapsed import (EVEN, LOCKED, ONE_SLOW, compare, neighbour, runs,
                           share, team)
@@ -22,7 +23,7 @@ def root_in_memory():
     so a neighbour would seem to slow the disk.
     """
     programs = [*map(shutil.which, ["schedflow", "workload", "hackbench",
-                                    "make", "gcc", "as"]),
+                                    "make", "gcc", "as", "sysbench"]),
                 run("gcc", "-print-prog-name=cc1").stdout.strip()]
     libraries = set(re.findall(r"(/\S+) \(", run("ldd", *programs).stdout))
     run("cp", "-L", "--parents", *programs, *libraries, ".")
@@ -52,6 +53,26 @@ def a_build_beside_a_neighbour():
     neighbour()
     result = compare(before, runs("beside", MAKE, 3, root))
     assert 0.9 < share(result, role="neighbour", cause="others") < 1.1
+
+
+@program_test
+def a_rate_gets_causes_per_operation():
+    """The length is fixed, so a neighbour changes only the work done."""
+    one_cpu()
+    root = root_in_memory()
+    sysbench = ["sysbench", "cpu", "--cpu-max-prime=1000", "--time=1", "run"]
+    before = runs("alone", sysbench, 3, root)
+    neighbour()
+    words = ["schedflow", "compare", *before, "--vs",
+             *runs("beside", sysbench, 3, root)]
+    note(run(*words).stdout.split("\nAll traced")[0])
+    result = json.loads(run(*words, "--json").stdout)
+    assert (result["verdict"], result["explained"]) == ("worse", "metric")
+    rate = result["whole"]["metric"]
+    first = rate["causes"][0]
+    assert (first["role"], first["cause"]) == ("neighbour", "others"), first
+    near(first["delta_ns"], 1e9 / rate["after"] - 1e9 / rate["before"],
+         "the neighbour's time per event", 0.1)
 
 
 @program_test
