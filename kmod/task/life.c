@@ -99,7 +99,7 @@ static void describe(u32 table, struct sf_store_table *is)
 	describe_flat(&sf_tables[table], is);
 	if (table == SF_TABLE_ROLES) {
 		is->size = sizeof(struct sf_role_row);
-		is->share = 134;
+		is->share = 152;
 		is->ns |= SF_STATE_SUM(SF_RUN);
 		is->misses_per_sample = 2; /* a wait and a run */
 		is->spares_live = true;
@@ -113,7 +113,7 @@ static void describe(u32 table, struct sf_store_table *is)
 	} else if (table == SF_TABLE_CPUS) {
 		is->share = 1; /* a snapshot makes its rows */
 	} else if (table == SF_TABLE_CPU_ROLES) {
-		is->share = 8;
+		is->share = 6;
 	} else if (table == SF_TABLE_CULPRITS) {
 		sf_describe_culprits(is);
 	}

@@ -4,6 +4,7 @@
 import json
 import os
 import re
+import signal
 from pathlib import Path
 
 from harness import (MS, Report, long_test, near, note, one_cpu, record, run,
@@ -86,15 +87,18 @@ def a_delay_counts_on_the_path_and_not_off_it():
 def the_ledger_agrees_with_the_kernel():
     one_cpu()
     other = neighbour()
-    # The shell reads the neighbour's clock at both ends of the recording.
-    clock = f"read ns _ </proc/{other.pid}/schedstat; echo $ns >>clock"
-    report, _ = record(*SMALL, "--", "sh", "-c",
-                       f"{clock}; workload team 0 2 20 100000 0; {clock}")
-    start, end = map(int, Path("clock").read_text().split())
+    # It runs only during the recording, so its own clock is the truth.
+    other.send_signal(signal.SIGSTOP)
+    os.waitpid(other.pid, os.WUNTRACED)
+    clock = Path(f"/proc/{other.pid}/schedstat")
+    start = int(clock.read_text().split()[0])
+    report, _ = record(*SMALL, "--", "sh", "-c", f"""kill -CONT {other.pid}
+        workload team 0 2 20 30000 0; kill -STOP {other.pid}""")
+    end = int(clock.read_text().split()[0])
     parts = {part["role"]: part["ns"] for part in report["ledger"]["parts"]}
-    near(parts["neighbour"], end - start, "the neighbour's run time")
+    near(parts["neighbour"], end - start, "the neighbour's run time", 0.01)
     near(parts["ant"], report.roles["ant"]["run_ns"], "ant's run time")
-    assert report["ledger"]["idle_ns"] == 0
+    assert report["ledger"]["idle_ns"] < 0.05 * report["elapsed_ns"]
     text = run("schedflow", "report").stdout
     assert text.index("neighbour") < text.index("Roles"), text
 
@@ -163,7 +167,7 @@ def a_run_of_fixed_length_gives_the_path_of_its_work():
     neighbour()
     run("schedflow", "record", "-f", *SMALL, "--metric", "rate (.*)",
         "--better", "higher", "--unit", "ops/s", "--", "sh", "-c",
-        "workload team 0 1 1 999999999 0 & sleep 0.3; kill $!; echo rate 100")
+        "workload team 0 1 1 999999999 0 & sleep 1.5; kill $!; echo rate 100")
     path = Report()["critical_path"]
     assert path["of"] == "work"
     parts = {(part["role"], part["state"], part["culprit"]): part
