@@ -106,15 +106,18 @@ def the_ledger_agrees_with_the_kernel():
 @long_test
 def a_slow_worker_at_a_barrier():
     def barrier(name, kind):
-        return runs(name, team(kind, 2, 20, 6000, pinned=True))
+        # Rounds are long, since each also waits for an emulated CPU's turn.
+        return runs(name, team(kind, 2, 4, 100000, pinned=True))
 
     even = barrier("even", EVEN)
     result = compare(even, barrier("slow", ONE_SLOW))
     assert share(result, role="bee", state="run") > 0.9
     result = compare(even, barrier("rotating", ROTATING))
     assert share(result, state="run") > 0.9
-    for role in "ant", "bee":
-        assert 0.25 < share(result, role=role, state="run") < 0.75
+    ran = {cause["role"]: cause["after_ns"]
+           for cause in result["whole"]["elapsed"]["causes"]
+           if cause["state"] == "run"}
+    near(ran["ant"], ran["bee"], "ant's part of the path", 0.2)
 
 
 @long_test
