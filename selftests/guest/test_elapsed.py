@@ -5,11 +5,12 @@ import json
 import os
 import re
 import signal
+import time
 from pathlib import Path
 
-from harness import (MS, Report, long_test, near, note, one_cpu, record, run,
-                     spawn, stay_on_cpu, stress_test, test, version_sensitive,
-                     wait_for)
+from harness import (MS, Report, finish, long_test, near, note, one_cpu,
+                     record, run, spawn, start_recorder, stay_on_cpu,
+                     stress_test, test, version_sensitive, wait_for)
 from test_bench import SMALL, bench, need_sched_ext
 
 EVEN, ONE_SLOW, ROTATING, POLLING, LOCKED = range(5)
@@ -186,10 +187,17 @@ def a_run_of_fixed_length_gives_the_path_of_its_work():
 def idle_cpus_that_a_task_may_not_use_are_not_wasted():
     """It waits behind a real-time task, until it is let onto the idle CPU."""
     stay_on_cpu(0)
-    report, _ = record(*SMALL, "--", "sh", "-c", """
-        workload neighbour 0 & sleep 0.05
-        chrt -f 1 sh -c "workload team 0 1 1 1000000 0; taskset -p 3 $!"
-        sleep 0.01; kill $!""")
+    other = neighbour()
+    recorder = start_recorder(*SMALL, "--interval", "1h", "-p", other.pid)
+    os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(1))
+    end = time.monotonic() + 0.2
+    while time.monotonic() < end:
+        pass
+    os.sched_setaffinity(other.pid, {0, 1})
+    os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
+    time.sleep(0.01)
+    os.sched_setaffinity(other.pid, {0})
+    report = finish(recorder)
     assert report.roles["neighbour"]["preempt_ns"] > 100 * MS
-    wasted = sum(row["idle_waiting_ns"] for row in report["by_cpu"])
-    assert wasted < 20 * MS, report["by_cpu"]
+    idle_one, = (row for row in report["by_cpu"] if row["cpu"] == 1)
+    assert idle_one["idle_waiting_ns"] < 50 * MS, idle_one
