@@ -205,6 +205,13 @@ struct change change_of(const struct comparison *comparison,
 	return change;
 }
 
+struct change item_change(const struct comparison *comparison,
+			  const struct item *item)
+{
+	return change_between(comparison, &item->series, M_ELAPSED,
+			      comparison->plain_level);
+}
+
 enum outcome outcome_of_row(const struct comparison *comparison,
 			    const struct row *row)
 {

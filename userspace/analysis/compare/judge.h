@@ -56,6 +56,10 @@ struct change change_of(const struct comparison *comparison,
 			const struct row *row, enum measure measure,
 			struct level *level);
 
+/* Its interval stands alone, and decides nothing. */
+struct change item_change(const struct comparison *comparison,
+			  const struct item *item);
+
 /* The furthest that any of the row's figures got. */
 enum outcome outcome_of_row(const struct comparison *comparison,
 			    const struct row *row);

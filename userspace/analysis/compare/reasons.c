@@ -117,13 +117,6 @@ void reason_free(struct reason *reason)
 	lines_free(&reason->factors);
 }
 
-struct change item_change(const struct comparison *comparison,
-			  const struct item *item)
-{
-	return change_between(comparison, &item->series, M_ELAPSED,
-			      comparison->plain_level);
-}
-
 char *account_title(const struct comparison *comparison, enum measure measure,
 		    enum account account)
 {

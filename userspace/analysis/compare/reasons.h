@@ -18,10 +18,6 @@ struct reason reason_of(const struct comparison *comparison,
 			const struct item *item);
 void reason_free(struct reason *reason);
 
-/* Its interval stands alone, and decides nothing. */
-struct change item_change(const struct comparison *comparison,
-			  const struct item *item);
-
 /* Allocated, as in "Why elapsed time fell by 2.5 s (the CPU was always busy)". */
 char *account_title(const struct comparison *comparison, enum measure measure,
 		    enum account account);
