@@ -5,8 +5,9 @@ import json
 import shutil
 from pathlib import Path
 
+import test_elapsed
 from harness import US, long_test, near, note, one_cpu, run, set_for_test
-from test_bench import FIFO, SMALL, bench, need_sched_ext
+from test_bench import FIFO, bench, need_sched_ext
 from test_conditions import slice_file
 
 PATH = ["timer", "source", "decode", "filter", "sink"]
@@ -14,11 +15,7 @@ OWN_CLOCK = ["--metric", '"mean_ns": ([0-9]+)', "--better", "lower"]
 
 
 def runs(name, *workload):
-    files = [f"{name}-{number}.sf" for number in range(5)]
-    for file in files:
-        run("schedflow", "record", "-o", file, *SMALL, "--interval", "1h",
-            "--", "workload", *workload)
-    return files
+    return test_elapsed.runs(name, ["workload", *workload], count=5)
 
 
 def planted(name, hogs, nice=0, extra_us=0):
