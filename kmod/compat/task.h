@@ -18,6 +18,19 @@
 /* The same on i386 and on 32-bit Arm. */
 #define SF_NR_COMPAT_SCHED_YIELD 158
 
+/*
+ * Whether sched_yield() has returned its 0, so that a switch is a preemption on the way
+ * out. On arm64 that cannot be seen if the register held 0 before.
+ */
+static __always_inline bool sf_current_yield_is_over(void)
+{
+#ifdef CONFIG_X86_64
+	return !task_pt_regs(current)->ax;
+#else
+	return !task_pt_regs(current)->regs[0] && task_pt_regs(current)->orig_x0;
+#endif
+}
+
 /* Interrupts and exceptions leave -1 as the number, on both architectures. */
 static __always_inline bool sf_current_in_sched_yield(void)
 {
@@ -25,7 +38,7 @@ static __always_inline bool sf_current_in_sched_yield(void)
 
 	if (likely(nr != __NR_sched_yield && nr != SF_NR_COMPAT_SCHED_YIELD))
 		return false;
-	if (current->flags & PF_KTHREAD)
+	if (current->flags & PF_KTHREAD || sf_current_yield_is_over())
 		return false;
 	return in_compat_syscall() == (nr == SF_NR_COMPAT_SCHED_YIELD);
 }

@@ -104,7 +104,9 @@ def yield_loop():
     one_cpu()
     report, _ = record_workload("yield", 500)
     role = report.roles["yielder-*"]
-    assert 998 <= role["yields"] <= 1000, role
+    # There a preemption on the way out of the call can pass for another yield.
+    most = 1002 if os.uname().machine == "aarch64" else 1000
+    assert 998 <= role["yields"] <= most, role
     assert role["preemptions"] < 10, role
     assert role["yield_ns"] > 10 * role["preempt_ns"], role
 
