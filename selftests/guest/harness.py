@@ -48,6 +48,8 @@ race_test = _register("counted", "parallel")
 stress_test = _register("parallel")
 # A coarse guest counts too, but faster, for what needs many runs of seconds.
 long_test = _register("coarse")
+# Its CPUs truly run at once, and its kernel is fast enough to check long times.
+timed_test = _register("timed")
 topology_test = _register("sockets", "nodes")
 # An emulated Neoverse N1, which counts cycles and instructions, and has perf.
 pmu_test = _register("pmu")

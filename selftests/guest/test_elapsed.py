@@ -10,7 +10,8 @@ from pathlib import Path
 
 from harness import (MS, Report, finish, long_test, near, note, one_cpu,
                      record, run, spawn, start_recorder, stay_on_cpu,
-                     stress_test, test, version_sensitive, wait_for)
+                     stress_test, test, timed_test, version_sensitive,
+                     wait_for)
 from test_bench import SMALL, bench, need_sched_ext
 
 EVEN, ONE_SLOW, ROTATING, POLLING, LOCKED = range(5)
@@ -24,8 +25,9 @@ def team(kind, members, rounds, turns, pinned=False):
 def runs(name, command, count=3, launcher=()):
     files = [f"{name}-{number}.sf" for number in range(count)]
     for file in files:
-        run(*launcher, "schedflow", "record", "-f", "-o", file, *SMALL,
-            "--interval", "1h", "--", *command)
+        done = run(*launcher, "schedflow", "record", "-f", "-o", file, *SMALL,
+                   "--interval", "1h", "--", *command)
+        Path(f"{file}.out").write_text(done.stdout)
     return files
 
 
@@ -60,6 +62,11 @@ def share(result, **wanted):
                if wanted.items() <= cause.items()) / figure["delta"]
 
 
+def mean_sleep(files):
+    return sum(json.loads(Path(f"{file}.out").read_text())["slept_ns"]
+               for file in files) / len(files)
+
+
 def waited(file):
     return sum(row["ns"] for row in Report(file)["culprits"])
 
@@ -79,7 +86,12 @@ def a_delay_counts_on_the_path_and_not_off_it():
         "answer", "preempt", "thief"), first
     near(first["delta_ns"], rounds * on_path, "the planted delay")
     assert first["low_ns"] <= first["delta_ns"] <= first["high_ns"]
-    assert (sum(abs(cause["delta_ns"]) for cause in rest)
+    # While a guest idles its clock is the host's, and a nap can be far too long.
+    naps = [cause for cause in rest if cause["culprit"] == "timer"]
+    unexplained = (sum(cause["delta_ns"] for cause in naps)
+                   - (mean_sleep(after) - mean_sleep(before)))
+    assert (abs(unexplained)
+            + sum(abs(cause["delta_ns"]) for cause in rest if cause not in naps)
             < 0.05 * rounds * off_path), rest
 
 
@@ -104,11 +116,11 @@ def the_ledger_agrees_with_the_kernel():
     assert text.index("neighbour") < text.index("Roles"), text
 
 
-@long_test
+@timed_test
 def a_slow_worker_at_a_barrier():
+    """Counted CPUs take long turns, so either worker could come last there."""
     def barrier(name, kind):
-        # Rounds are long, since each also waits for an emulated CPU's turn.
-        return runs(name, team(kind, 2, 4, 100000, pinned=True))
+        return runs(name, ["workload", "timed", kind, 2, 4, 100000, 1], count=2)
 
     even = barrier("even", EVEN)
     result = compare(even, barrier("slow", ONE_SLOW))

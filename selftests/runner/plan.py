@@ -13,6 +13,7 @@ KINDS = {
     "counted": (["--icount=1"], KERNELS),
     "coarse": (["--icount=3"], ["6.1", "6.12", "7.3"]),
     "parallel": ([], KERNELS),
+    "timed": ([], ["7.3"]),
     # The newer perf from the backports is built without CTF.
     "tools": (["--with", "babeltrace2,bpftrace,linux-perf/trixie,tmux,"
                "trace-cmd"], ["7.3"]),

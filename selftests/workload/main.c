@@ -51,6 +51,7 @@ static const struct {
 	  "KIND ITEMS WORK_US PERIOD_US WRITERS HOGS(0-1)" },
 	{ "serve", run_serve, 5, "KIND CLIENTS REQUESTS WORK_US THINK_US" },
 	{ "team", run_team, 5, "KIND MEMBERS ROUNDS TURNS PINNED(0-1)" },
+	{ "timed", run_timed_team, 5, "KIND MEMBERS ROUNDS US PINNED(0-1)" },
 	{ "relay", run_relay, 4, "ROUNDS NAP_US ON_PATH_US OFF_PATH_US" },
 	{ "neighbour", run_neighbour, 1, "CPU" },
 	{ "crowd", run_crowd, 1, "THREADS" },

@@ -18,6 +18,7 @@ enum team_kind {
 
 static struct {
 	long kind, members, rounds, turns;
+	bool is_timed; /* a turn is a microsecond */
 	pthread_barrier_t barrier;
 	pthread_mutex_t lock;
 	atomic_long arrivals;
@@ -25,6 +26,7 @@ static struct {
 
 static struct {
 	long rounds, nap_ns, on_path_ns, off_path_ns;
+	long started, slept_ns;
 	struct channel to_ask, to_answer, to_thief, to_aside, to_blocker;
 } relay;
 
@@ -55,10 +57,15 @@ static void member(struct thread *self)
 
 	pthread_barrier_wait(&team.barrier);
 	for (round = 0; round < team.rounds; round++) {
+		long turns =
+			team.turns * (is_slow(self, round) ? UNEVEN_FACTOR : 1);
+
 		if (team.kind == TEAM_LOCKED)
 			pthread_mutex_lock(&team.lock);
-		do_share(team.turns *
-			 (is_slow(self, round) ? UNEVEN_FACTOR : 1));
+		if (team.is_timed)
+			spin(turns * US);
+		else
+			do_share(turns);
 		if (team.kind == TEAM_LOCKED)
 			pthread_mutex_unlock(&team.lock);
 		else if (team.kind == TEAM_POLLING)
@@ -97,15 +104,25 @@ void run_team(void)
 	run_threads(threads, team.members);
 }
 
+/* For CPUs that truly run at once, and whose speed is up to their host. */
+void run_timed_team(void)
+{
+	team.is_timed = true;
+	run_team();
+}
+
 static void ask(struct thread *self __attribute__((unused)))
 {
-	long round;
+	long round, start;
 
 	usleep(1000); /* until the others listen */
+	relay.slept_ns = now() - relay.started;
 	for (round = 0; round < relay.rounds; round++) {
 		channel_send(&relay.to_blocker, relay.off_path_ns);
 		channel_send(&relay.to_aside, 0);
-		sleep_until(now() + relay.nap_ns);
+		start = now();
+		sleep_until(start + relay.nap_ns);
+		relay.slept_ns += now() - start;
 		channel_send(&relay.to_answer, 0);
 		channel_receive(&relay.to_ask);
 	}
@@ -168,7 +185,9 @@ void run_relay(void)
 	channel_open(&relay.to_thief);
 	channel_open(&relay.to_aside);
 	channel_open(&relay.to_blocker);
+	relay.started = now();
 	run_threads(threads, ARRAY_SIZE(threads));
+	printf("{\"slept_ns\": %ld}\n", relay.slept_ns);
 }
 
 /* A neighbour that is no part of the workload, until it is killed. */

@@ -106,6 +106,7 @@ void run_queues(void);
 void run_serve(void);
 
 void run_team(void);
+void run_timed_team(void);
 void run_relay(void);
 void run_neighbour(void);
 
