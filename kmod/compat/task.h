@@ -27,7 +27,8 @@ static __always_inline bool sf_current_yield_is_over(void)
 #ifdef CONFIG_X86_64
 	return !task_pt_regs(current)->ax;
 #else
-	return !task_pt_regs(current)->regs[0] && task_pt_regs(current)->orig_x0;
+	return !task_pt_regs(current)->regs[0] &&
+	       task_pt_regs(current)->orig_x0;
 #endif
 }
 

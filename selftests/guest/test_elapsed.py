@@ -86,7 +86,7 @@ def a_delay_counts_on_the_path_and_not_off_it():
         "answer", "preempt", "thief"), first
     near(first["delta_ns"], rounds * on_path, "the planted delay")
     assert first["low_ns"] <= first["delta_ns"] <= first["high_ns"]
-    # While a guest idles its clock is the host's, and a nap can be far too long.
+    # An idle guest's clock is the host's, so a nap can be far too long.
     naps = [cause for cause in rest if cause["culprit"] == "timer"]
     unexplained = (sum(cause["delta_ns"] for cause in naps)
                    - (mean_sleep(after) - mean_sleep(before)))
