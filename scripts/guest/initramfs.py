@@ -46,13 +46,14 @@ def _job(shares: Sequence[Share], environment: Mapping[str, str],
 def _members(kernel: Kernel, root: Path, programs: Mapping[str, bytes],
              job: bytes) -> Iterator[_Member]:
     plain, executable = stat.S_IFREG | 0o644, stat.S_IFREG | 0o755
-    for name in "/vm", "/vm/modules", BIN:
+    for name in "/boot", "/vm", "/vm/modules", BIN:
         yield name, stat.S_IFDIR | 0o755, b""
     for name in "bin", "sbin", "lib", "lib64":
         yield name, stat.S_IFLNK | 0o777, f"usr/{name}".encode()
     yield "/init", executable, (GUEST_FILES / "init").read_bytes()
     yield "/vm/busybox", executable, (root / "usr/bin/busybox").read_bytes()
     yield "/vm/job", plain, job
+    yield "/vm/config", plain, (kernel.headers / ".config").read_bytes()
     for position, module in enumerate(kernel.boot_modules):
         yield f"/vm/modules/{position:02}.ko", plain, module.read_bytes()
     for name, contents in programs.items():

@@ -8,8 +8,8 @@ import sys
 import time
 from pathlib import Path
 
-from . import (build, cache, initramfs, kernels, options, qemu, roots, shares,
-               verdict)
+from . import (build, cache, initramfs, kernels, options, qemu, roots,
+               schedulers, shares, verdict)
 from .host import CHECKOUT, Failure, say
 from .timeouts import Timeouts
 
@@ -42,6 +42,7 @@ def _run(wanted: argparse.Namespace) -> int:
         raise Failure("an arm64 guest can only be emulated; drop --kvm")
     root = roots.guest(kernel.suite, kernel.architecture, wanted.packages)
     programs = build.build(kernel, wanted.parts)
+    programs |= schedulers.build(kernel, wanted.schedulers)
     if wanted.prepare:
         return 0
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
-from . import build, kernels
+from . import build, kernels, schedulers
 from .host import Failure
 from .qemu import Topology
 
@@ -55,6 +55,15 @@ def _parts(text: str) -> list[str]:
     return [part for part in build.PARTS if part in text.split(",")]
 
 
+def _schedulers(text: str) -> list[str]:
+    names = list(schedulers.NAMES) if text == "all" else text.split(",")
+    for name in names:
+        if name not in schedulers.NAMES:
+            raise argparse.ArgumentTypeError(
+                f"'{name}' is not one of {', '.join(schedulers.NAMES)}, all")
+    return names
+
+
 def _parser() -> _Parser:
     parser = _Parser(
         usage="scripts/vm [OPTION...] -- COMMAND...", allow_abbrev=False,
@@ -89,6 +98,9 @@ def _parser() -> _Parser:
     add("--plugin", metavar="FILE[,ARG]", help="load a plugin into QEMU")
     add("--with", dest="packages", type=_packages, action="extend",
         default=[], metavar="PKG,...", help="add Debian packages to the guest")
+    add("--scheduler", dest="schedulers", type=_schedulers, action="extend",
+        default=[], metavar="NAME,...",
+        help="add sched_ext schedulers of the kernel's, or all of them")
     add("--append", action="append", default=[], metavar="ARGS",
         help="add to the kernel's command line")
     add("--only", dest="parts", type=_parts, default=build.PARTS,

@@ -43,14 +43,15 @@ def read_config(path: Path) -> dict[str, str]:
                 if line.startswith("CONFIG_"))
 
 
-def unpack_source(tree: Path, only: Sequence[str] = ()) -> None:
+def unpack_source(tree: Path, only: Sequence[str] = (),
+                  archive: Archive = Archive("bookworm", "amd64"),
+                  package: str = SOURCE_PACKAGE) -> None:
     """Put the kernel's source, or only some of its files, into a folder."""
-    packages = Archive("bookworm", "amd64").fetch([SOURCE_PACKAGE])
-    unpack(packages, tree, ["--strip-components=3",
-                            f"./usr/src/{SOURCE_PACKAGE}.tar.xz"])
-    tarball = tree / f"{SOURCE_PACKAGE}.tar.xz"
+    unpack(archive.fetch([package]), tree,
+           ["--strip-components=3", f"./usr/src/{package}.tar.xz"])
+    tarball = tree / f"{package}.tar.xz"
     run("tar", "-xf", tarball, "-C", tree, "--strip-components=1",
-        "--no-same-owner", *(f"{SOURCE_PACKAGE}/{name}" for name in only))
+        "--no-same-owner", *(f"{package}/{name}" for name in only))
     tarball.unlink()
 
 
