@@ -5,18 +5,20 @@ obj-m := schedflow.o
 hot-y := hooks/sched.o hooks/irq.o hooks/identity.o hooks/changes.o \
 	 hooks/decisions.o hooks/throttle.o hooks/limits.o hooks/arrival.o \
 	 hooks/filter.o hooks/functions.o hooks/eventfds.o hooks/sockets.o \
-	 hooks/markers.o hooks/pauses.o hooks/starts.o \
+	 hooks/markers.o hooks/pauses.o hooks/starts.o hooks/eevdf.o \
+	 hooks/sched_ext.o \
 	 task/state.o task/table.o task/origin.o task/role.o task/probe.o \
 	 task/rules.o task/fold.o \
 	 link/wakeup.o link/handback.o link/pause.o link/channels.o link/port.o \
 	 link/receive.o link/send.o link/stream.o link/packet.o link/counter.o \
 	 link/marker.o link/leftovers.o \
 	 flow/token.o flow/chain.o flow/sample.o flow/paths.o flow/slowest.o \
-	 flow/critical.o flow/trail.o \
+	 flow/critical.o flow/trail.o flow/moments.o \
+	 analysis/holders.o analysis/queue.o analysis/slice.o analysis/interrupt.o \
 	 analysis/culprit.o analysis/throttle.o analysis/migration.o \
 	 analysis/wakeup.o analysis/preemption.o analysis/waste.o \
 	 analysis/counts.o analysis/backlog.o analysis/spread.o analysis/ledger.o \
-	 store/names.o store/rows.o topology.o \
+	 store/names.o store/rows.o store/history.o topology.o \
 	 unwind/capture/request.o unwind/capture/stacks.o unwind/capture/user.o \
 	 unwind/capture/walk.o unwind/capture/mappings.o unwind/sframe/sframe.o
 hot-$(CONFIG_UNWINDER_ORC) += unwind/capture/kernel_memo.o
@@ -31,6 +33,7 @@ cold-y := main.o session.o sweeper.o budget.o options.o error.o text.o \
 	  tracefs/tree.o tracefs/control.o tracefs/binary.o tracefs/views.o \
 	  tracefs/unwind.o tracefs/features.o tracefs/tables.o tracefs/stacks.o \
 	  tracefs/flows.o tracefs/decisions.o tracefs/cells.o tracefs/critical.o \
+	  tracefs/moments.o \
 	  unwind/capture/unwinder.o unwind/capture/snapshot.o \
 	  unwind/tables/index.o unwind/tables/files.o unwind/tables/registry.o \
 	  unwind/tables/loader.o unwind/tables/server.o unwind/sframe/elf.o
@@ -51,6 +54,7 @@ hottest-y := hooks/sched.o hooks/functions.o hooks/sockets.o \
 	     link/receive.o link/send.o link/stream.o link/packet.o link/leftovers.o \
 	     flow/chain.o flow/sample.o analysis/backlog.o store/rows.o \
 	     flow/critical.o flow/trail.o analysis/ledger.o \
+	     store/history.o analysis/holders.o analysis/culprit.o \
 	     unwind/capture/request.o unwind/capture/kernel_memo.o \
 	     unwind/capture/stacks.o
 ifndef CONFIG_KASAN

@@ -74,7 +74,7 @@ void sf_idle_ends(struct sf_cpu *cpu, const struct sf_task *next, u64 now)
 		return;
 	now = max(now, from);
 	if (ledger->was_confined)
-		waits_from = max(waits_from, next->migration.moved_at);
+		waits_from = max(waits_from, next->migration.moves[0].at);
 	if (next->traced && sf_is_waiting(next) && next->state != SF_YIELD &&
 	    !cpu->held_back.ns)
 		woken_ns = sf_less(now, max(waits_from,
@@ -127,9 +127,7 @@ void sf_claim_idle(struct sf_cpu *cpu, const struct sf_task *task, u64 from,
 	/* After the stop the mask can change, and lose the CPU that ends a lap. */
 	visits = min_t(u64, visits, engine->nr_cpus);
 	for (; visits; visits--, id++) {
-		id = find_next_bit(task->allowed, engine->nr_cpus, id);
-		if (id >= engine->nr_cpus)
-			id = find_next_bit(task->allowed, engine->nr_cpus, 0);
+		id = sf_next_allowed(engine, task->allowed, id);
 		if (id >= engine->nr_cpus || id == first)
 			break;
 		if (first == SF_NO_CPU)

@@ -8,6 +8,15 @@
 #include "task/engine.h"
 #include "topology.h"
 
+static void note_move(struct sf_move *moves, u32 from, u64 now)
+{
+	u32 i;
+
+	for (i = SF_NR_MOVES - 1; i; i--)
+		moves[i] = moves[i - 1];
+	moves[0] = (struct sf_move){ now, from };
+}
+
 /* The task moves to another runqueue. Runs on whichever CPU moves it. */
 void sf_migrate(struct sf_cpu *cpu, struct sf_task *task, u32 to,
 		enum sf_reason reason, u64 now)
@@ -16,14 +25,14 @@ void sf_migrate(struct sf_cpu *cpu, struct sf_task *task, u32 to,
 	bool is_sleeper = task->state == SF_SLEEP && reason != SF_REASON_WAKE;
 	struct sf_role_row *row;
 
+	/* Placing a task that wakes does not make it wait anywhere else. */
+	if (task->state != SF_SLEEP)
+		note_move(task->migration.moves, task->cpu, now);
 	task->cpu = to;
 	task->throttle.limits.count = 0;
 	task->migration.reason = is_sleeper ? SF_REASON_OTHER : reason;
 	if (is_sleeper)
 		task->migration.last_cpu = to;
-	/* Placing a task that wakes does not make it wait anywhere else. */
-	if (task->state != SF_SLEEP)
-		task->migration.moved_at = now;
 	if (!task->traced)
 		return;
 
@@ -38,6 +47,7 @@ void sf_migrate(struct sf_cpu *cpu, struct sf_task *task, u32 to,
 void sf_book_migration(struct sf_cpu *cpu, struct sf_task *task, u64 ns)
 {
 	u32 from = task->migration.last_cpu, reason = task->migration.reason;
+	const struct sf_move *moved = task->migration.moves;
 	struct sf_token *token = task->token;
 	struct sf_role_row *row;
 	u32 distance;
@@ -60,7 +70,8 @@ void sf_book_migration(struct sf_cpu *cpu, struct sf_task *task, u64 ns)
 	if (!token)
 		return;
 
-	sf_last_hop(token)->migrated = true;
+	sf_last_hop(token)->migrated =
+		1 + (moved->at >= task->since ? moved->from : from);
 	sf_last_hop(token)->cpu = cpu->id;
 	sf_add_detail(cpu, token, SF_DETAIL_MOVE, distance << 16 | reason, ns);
 	if (cpu->engine->config.decisions)

@@ -158,7 +158,7 @@ static void gather(struct sf_cpu *cpu, const struct sf_task *task,
 		   const struct sf_limits *limits, bool goes_on, u64 now)
 {
 	struct sf_held_back *held = &cpu->held_back;
-	u64 start = max(task->since, task->migration.moved_at), end = now;
+	u64 start = max(task->since, task->migration.moves[0].at), end = now;
 	bool incomplete = false;
 	u32 i, ages[SF_MAX_LIMITS] = {};
 

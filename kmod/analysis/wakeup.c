@@ -38,19 +38,43 @@ static enum sf_landing landing_of(const struct sf_cpu *cpu,
 	return on_previous ? SF_LANDED_PREVIOUS : SF_LANDED_OTHER;
 }
 
+static void add_fate(struct sf_cpu *cpu, const struct sf_task *task,
+		     enum sf_outcome outcome, u64 ns)
+{
+	const struct sf_placement *wakeup = &task->wakeup.placement;
+	struct sf_fate_record *row;
+	u32 fate = outcome;
+
+	static_assert(SF_FATE_OTHERS + SF_HOLDUP_SCHED_EXT ==
+		      SF_FATE_SCHED_EXT);
+	if (outcome == SF_QUEUED)
+		fate = wakeup->fate ?: SF_FATE_OTHERS + wakeup->holdup;
+	row = sf_row(&cpu->store, SF_TABLE_FATES, task->role, fate);
+	if (!row)
+		return;
+	row->count++;
+	row->ns += ns;
+	row->lags += wakeup->lag_is_read;
+	if (wakeup->lag_ns < 0)
+		row->debt_ns -= wakeup->lag_ns;
+	else
+		row->credit_ns += wakeup->lag_ns;
+	sf_row_done(row);
+}
+
 static void judge(struct sf_cpu *cpu, const struct sf_task *prev,
 		  const struct sf_task *task, u64 now)
 {
 	enum sf_outcome outcome = outcome_of(cpu, prev, task);
 	const struct sf_placement *wakeup = &task->wakeup.placement;
+	u64 ns = task->waking_ns + sf_less(now, task->since);
 	struct sf_wakeup_sums *sums;
 	struct sf_edge_row *edge;
 
 	edge = sf_edge_row(cpu, task->links.waker.role, task->role);
 	sums = &edge->decisions;
 	sums->outcomes[outcome]++;
-	sums->latency_ns[outcome] +=
-		task->waking_ns + sf_less(now, task->since);
+	sums->latency_ns[outcome] += ns;
 	sums->landings[landing_of(cpu, task)]++;
 	sums->delayed += task->wakeup.was_delayed;
 	if (outcome == SF_QUEUED) {
@@ -59,6 +83,7 @@ static void judge(struct sf_cpu *cpu, const struct sf_task *prev,
 		sums->slice_left_ns += wakeup->slice_left_ns;
 	}
 	sf_row_done(edge);
+	add_fate(cpu, task, outcome, ns);
 }
 
 /* Comes before each sf_switch(). */

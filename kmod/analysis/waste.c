@@ -47,9 +47,7 @@ void sf_find_waste(struct sf_cpu *cpu, const struct sf_task *task, u64 now)
 		struct sf_span wait = { task->since, now };
 		u64 ns;
 
-		id = find_next_bit(allowed, engine->nr_cpus, id);
-		if (id >= engine->nr_cpus)
-			id = find_next_bit(allowed, engine->nr_cpus, 0);
+		id = sf_next_allowed(engine, allowed, id);
 		if (id >= engine->nr_cpus || id == first)
 			break;
 		if (!visits)
@@ -58,7 +56,7 @@ void sf_find_waste(struct sf_cpu *cpu, const struct sf_task *task, u64 now)
 			continue;
 		/* Once the task is queued there, its own CPU is just waking up. */
 		if (id == cpu->id)
-			wait.to = min(task->migration.moved_at, now);
+			wait.to = min(task->migration.moves[0].at, now);
 		ns = free_within(engine, id, wait);
 		if (ns > most_ns) {
 			most_ns = ns;

@@ -19,19 +19,43 @@ static inline bool sf_dequeue_is_delayed(const struct task_struct *p)
 #endif
 }
 
-/* Under the runqueue lock of @p, which is in the fair class. CFS has none. */
+#ifdef SF_HAS_EEVDF
+static inline s64 sf_real_time(const struct task_struct *p, s64 virtual_ns)
+{
+#ifdef SF_HAS_H_LOAD
+	s64 weight = p->se.h_load.weight;
+#else
+	s64 weight = p->se.load.weight;
+#endif
+
+	return virtual_ns * weight >> SF_NICE_0_SHIFT;
+}
+#endif
+
+/* These two need the runqueue lock of @p, which is in the fair class. CFS has neither. */
 static inline bool sf_slice_left(const struct task_struct *p, u64 *ns)
 {
 #ifdef SF_HAS_EEVDF
 	s64 virtual_ns = p->se.deadline - p->se.vruntime;
-#ifdef SF_HAS_H_LOAD
-	unsigned long weight = p->se.h_load.weight;
-#else
-	unsigned long weight = p->se.load.weight;
-#endif
 
 	*ns = min_t(u64, p->se.slice,
-		    max_t(s64, virtual_ns, 0) * weight >> SF_NICE_0_SHIFT);
+		    sf_real_time(p, max_t(s64, virtual_ns, 0)));
+	return true;
+#else
+	return false;
+#endif
+}
+
+/* As it was when @p, which has just been woken, went to sleep. */
+static inline bool sf_lag(const struct task_struct *p, s64 *ns)
+{
+#ifdef SF_HAS_EEVDF
+#ifndef SF_HAS_VPROT
+	/* A task that was never dequeued still has the mark of its protection there. */
+	if (p->se.vlag - p->se.deadline <= 1)
+		return false;
+#endif
+	*ns = sf_real_time(p, p->se.vlag);
 	return true;
 #else
 	return false;
@@ -60,6 +84,35 @@ static inline bool sf_belongs_to_sched_ext(const struct task_struct *p)
 			      (u32)SCX_TASK_ENABLED << SCX_TASK_STATE_SHIFT;
 
 	return (p->scx.flags & SCX_TASK_STATE_MASK) == enabled;
+#else
+	return false;
+#endif
+}
+
+/* Whether @p is runnable under sched_ext. */
+static __always_inline bool sf_is_on_sched_ext_queue(const struct task_struct *p)
+{
+#ifdef CONFIG_SCHED_CLASS_EXT
+	return READ_ONCE(p->scx.flags) & SCX_TASK_QUEUED;
+#else
+	return false;
+#endif
+}
+
+/* Of a task that is getting a CPU under sched_ext; U64_MAX if it has no end. */
+static inline u64 sf_sched_ext_slice(const struct task_struct *p)
+{
+#ifdef CONFIG_SCHED_CLASS_EXT
+	return READ_ONCE(p->scx.slice);
+#else
+	return U64_MAX;
+#endif
+}
+
+static inline bool sf_is_bypass_queue(u64 id)
+{
+#ifdef SF_HAS_BYPASS_QUEUE
+	return id == SCX_DSQ_BYPASS;
 #else
 	return false;
 #endif

@@ -4,6 +4,13 @@
 
 #include <trace/events/timer.h>
 
+#include "sf_trials.h"
+
+/* Newer kernels declare a timer's clock apart. */
+#ifndef SF_HAS_TIMER_BASE
+#include <linux/hrtimer_bases.h>
+#endif
+
 /*
  * hrtimer_expire_entry passes the time by pointer in 6.12 and by value in 7.3.
  * The tracepoint's own declaration tells which, so a backport cannot mislead.

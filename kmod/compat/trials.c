@@ -6,6 +6,7 @@
  */
 #include <linux/fs.h>
 #include <linux/ftrace.h>
+#include <linux/hrtimer.h>
 #include <linux/kasan.h>
 #include <linux/mm_types.h>
 #include <linux/sched.h>
@@ -65,6 +66,24 @@ void since_6_16_group_dead(struct task_struct *p)
 bool since_6_18_task_throttle(struct task_struct *p)
 {
 	return p->throttled;
+}
+
+#line 1 "SF_HAS_TIMER_BASE"
+ktime_t before_7_3_timer_base(struct hrtimer *timer)
+{
+	return timer->base->offset;
+}
+
+#line 1 "SF_HAS_VPROT"
+u64 since_6_17_vprot(struct task_struct *p)
+{
+	return p->se.vprot;
+}
+
+#line 1 "SF_HAS_BYPASS_QUEUE"
+u64 in_7_3_bypass_queue(void)
+{
+	return SCX_DSQ_BYPASS;
 }
 
 #line 1 "SF_HAS_H_LOAD"

@@ -35,6 +35,9 @@ DEFINE_STATIC_CALL_NULL(sf_call_task_work_cancel_match, task_work_cancel_match);
 DEFINE_STATIC_CALL_NULL(sf_call_stack_trace_save_tsk, stack_trace_save_tsk);
 DEFINE_STATIC_CALL_NULL(sf_call_stack_trace_save_regs, stack_trace_save_regs);
 
+DEFINE_STATIC_CALL_NULL(sf_call_entity_eligible, entity_eligible);
+DEFINE_STATIC_CALL_NULL(sf_call_first_entity, __pick_first_entity);
+
 /*
  * Under KASAN, task_work_add() records a stack. Before 6.14 that could allocate,
  * which a probe must not; 6.12 brought a flag against it.
@@ -49,6 +52,7 @@ DEFINE_STATIC_CALL_NULL(sf_call_stack_trace_save_regs, stack_trace_save_regs);
 #endif
 
 static const char *why_no_stacks __ro_after_init;
+static const char *why_no_eevdf __ro_after_init;
 
 static void *__init lookup(const char *name)
 {
@@ -67,6 +71,22 @@ static void *__init lookup(const char *name)
 			static_call_update(sf_call_##func, found); \
 		found != NULL;                                     \
 	})
+
+static const char *__init resolve_eevdf(void)
+{
+	typeof(&entity_eligible) eligible =
+		(void *)sf_function_address("entity_eligible");
+	typeof(&__pick_first_entity) first =
+		(void *)sf_function_address("__pick_first_entity");
+
+	if (!eligible || !first)
+		return "this kernel has no entity_eligible(), as before 6.6";
+	if (!IS_ENABLED(CONFIG_FAIR_GROUP_SCHED))
+		return "needs CONFIG_FAIR_GROUP_SCHED";
+	static_call_update(sf_call_entity_eligible, eligible);
+	static_call_update(sf_call_first_entity, first);
+	return NULL;
+}
 
 int __init sf_unexported_init(void)
 {
@@ -93,6 +113,7 @@ int __init sf_unexported_init(void)
 	if (IS_ENABLED(CONFIG_SMP) && !resolve(cpus_share_cache))
 		return -ENOENT;
 
+	why_no_eevdf = resolve_eevdf();
 	if (!resolve(task_work_add) || !resolve(task_work_cancel_match) ||
 	    !resolve(stack_trace_save_tsk) || !resolve(stack_trace_save_regs))
 		why_no_stacks = "it lacks a function, which dmesg names";
@@ -125,6 +146,21 @@ bool sf_cpus_share_cache(int one, int other)
 {
 	return !IS_ENABLED(CONFIG_SMP) ||
 	       static_call(sf_call_cpus_share_cache)(one, other);
+}
+
+const char *sf_why_no_eevdf(void)
+{
+	return why_no_eevdf;
+}
+
+bool sf_entity_is_eligible(struct cfs_rq *queue, struct sched_entity *se)
+{
+	return static_call(sf_call_entity_eligible)(queue, se);
+}
+
+struct sched_entity *sf_first_entity(struct cfs_rq *queue)
+{
+	return static_call(sf_call_first_entity)(queue);
 }
 
 const char *sf_why_no_stacks(void)

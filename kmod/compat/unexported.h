@@ -34,6 +34,15 @@ struct dentry *sf_tracefs_create_file(const char *name, umode_t mode,
 				      struct dentry *parent, void *data);
 void sf_tracefs_remove(struct dentry *dentry);
 
+/* Only for their types. No header of a module's has them, so the build cannot check. */
+int entity_eligible(struct cfs_rq *queue, struct sched_entity *se);
+struct sched_entity *__pick_first_entity(struct cfs_rq *queue);
+
+/* The next two may be called only if this returns NULL, with the runqueue locked. */
+const char *sf_why_no_eevdf(void);
+bool sf_entity_is_eligible(struct cfs_rq *queue, struct sched_entity *se);
+struct sched_entity *sf_first_entity(struct cfs_rq *queue);
+
 /* The rest may be called only if this returns NULL. */
 const char *sf_why_no_stacks(void);
 

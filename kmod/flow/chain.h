@@ -53,7 +53,7 @@ static __always_inline void sf_start_hop(struct sf_hop *hop, union sf_party who,
 	hop->start = now;
 	hop->who = who;
 	hop->cpu = 0;
-	hop->migrated = false;
+	hop->migrated = 0;
 	memset(hop->off_ns, 0, sizeof(hop->off_ns));
 }
 

@@ -139,12 +139,6 @@ static void evict_culprit(struct sf_store_cpu *cpu, const struct sf_row *row,
 	sf_row_done(bucket);
 }
 
-/* Its time is in its buckets. */
-static void evict_path(struct sf_store_cpu *cpu, const struct sf_row *row,
-		       const void *sums, bool keeps_parent)
-{
-}
-
 #define DETAIL_OF(table, words)                                     \
 	.nr_words = (words), .has_parent = true, .parent = (table), \
 	.size = sizeof(struct sf_detail_sums), .samples = BIT(0), .ns = BIT(1)
@@ -153,12 +147,12 @@ const struct sf_store_table sf_path_tables[] = {
 	{ /* paths */
 	  .names = ~1U,
 	  .size_of = sf_slowest_size,
-	  .share = 84,
+	  .share = 104,
 	  .loss = SF_COUNT_OTHER_FLOWS,
 	  .weigh = weigh_path,
 	  .grows = true,
 	  .merge = sf_slowest_merge,
-	  .evict = evict_path },
+	  .evict = sf_slowest_evict },
 	{ /* buckets */
 	  .nr_words = 1,
 	  .has_parent = true,
@@ -168,8 +162,9 @@ const struct sf_store_table sf_path_tables[] = {
 	  .weigh = weigh_bucket,
 	  .merge = merge_bucket,
 	  .evict = evict_bucket },
-	{ DETAIL_OF(SF_TABLE_BUCKETS, 2), .names = BIT(1), .share = 30,
+	{ DETAIL_OF(SF_TABLE_BUCKETS, 2), .names = BIT(1), .share = 34,
 	  .loss = SF_COUNT_UNSPLIT_FLOWS, .evict = evict_culprit },
 	{ DETAIL_OF(SF_TABLE_PATHS, 3), .loss = SF_COUNT_UNSPLIT_FLOWS },
 	{ DETAIL_OF(SF_TABLE_PATHS, 3), .share = 6, .loss = SF_COUNT_UNPAIRED },
+	{ DETAIL_OF(SF_TABLE_PATHS, 3), .loss = SF_COUNT_UNSPLIT_FLOWS },
 };

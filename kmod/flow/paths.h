@@ -9,6 +9,7 @@
  *	HOP_CULPRITS	a bucket's, hop and wait, role	struct sf_detail_sums
  *	HOP_MOVES	a path's, hop, distance, reason	likewise
  *	HOP_PAIRS	a path's, hop, from, to		likewise
+ *	HOP_QUEUES	a path's, hop, queue, 0 or 1	likewise; with 1, of depths
  *
  * All paths without room are one: an end whose only hop is (other).
  */
@@ -17,7 +18,7 @@
 
 #include <schedflow/tables.h>
 
-#include "flow/token.h"
+#include "flow/moments.h"
 #include "store/rows.h"
 
 enum {
@@ -26,6 +27,7 @@ enum {
 	SF_TABLE_HOP_CULPRITS,
 	SF_TABLE_HOP_MOVES,
 	SF_TABLE_HOP_PAIRS,
+	SF_TABLE_HOP_QUEUES,
 	/* See analysis/spread.h. */
 	SF_TABLE_EDGE_BUCKETS,
 	SF_TABLE_CHANNEL_BUCKETS,
@@ -48,7 +50,7 @@ struct sf_bucket_sums {
 };
 
 struct sf_latency_bucket {
-	u64 floor; /* no sum: see sf_keep_if_slow() */
+	u64 floors[SF_NR_RANKINGS]; /* no sums: see sf_keep_if_slow() */
 	struct sf_bucket_sums sums;
 	struct sf_hop_sums hops[];
 };

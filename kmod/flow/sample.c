@@ -7,25 +7,33 @@
 #include "flow/sample.h"
 #include "task/engine.h"
 
+#define TINY_PART 32
+
 /*
  * Drops the least culprit of a full token, and returns whether that was another
- * than the new one. One that is under culprit_min is no loss, but a short wait.
+ * than the new one. One that is under culprit_min is a short wait. A larger one joins
+ * (other), which is a loss unless it is tiny beside the largest.
  */
 static noinline bool make_room(const struct sf_cpu *cpu, struct sf_token *token,
 			       u32 kind, u64 ns)
 {
-	u64 least_ns = kind < SF_NR_BLAMES ? ns : U64_MAX;
+	u64 least_ns = kind < SF_NR_BLAMES ? ns : U64_MAX, most_ns = 0;
 	struct sf_hop_detail *details = token->details;
 	u32 i, least = SF_MAX_DETAILS;
 
 	for (i = 0; i < SF_MAX_DETAILS; i++) {
-		if (details[i].kind < SF_NR_BLAMES &&
-		    details[i].ns < least_ns) {
+		if (details[i].kind >= SF_NR_BLAMES)
+			continue;
+		most_ns = max_t(u64, most_ns, details[i].ns);
+		if (details[i].ns < least_ns) {
 			least_ns = details[i].ns;
 			least = i;
 		}
 	}
-	token->crowded |= least_ns >= cpu->engine->config.culprit_min;
+	if (least_ns >= cpu->engine->config.culprit_min)
+		token->crowded |= least_ns < most_ns / TINY_PART ?
+					  SF_LOST_TINY :
+					  SF_LOST_MUCH;
 	if (least == SF_MAX_DETAILS)
 		return false;
 	for (i = least, token->nr_details--; i < token->nr_details; i++)
@@ -66,6 +74,14 @@ void sf_add_cause(const struct sf_cpu *cpu, struct sf_token *token,
 		sf_add_detail(cpu, token, SF_DETAIL_OF(cause), culprit, ns);
 }
 
+/* For a cause of sf_is_always_named(). */
+void sf_add_named_cause(const struct sf_cpu *cpu, struct sf_token *token,
+			enum sf_cause cause, u32 culprit, u64 ns)
+{
+	sf_add_time(cpu, token, SF_PART_OF(cause), ns);
+	sf_add_detail(cpu, token, SF_DETAIL_OF(cause), culprit, ns);
+}
+
 static void emit(struct sf_cpu *cpu, const struct sf_sample *sample)
 {
 	const struct sf_token *token = sample->token;
@@ -90,12 +106,13 @@ static void emit(struct sf_cpu *cpu, const struct sf_sample *sample)
 	sf_emit_flow(&cpu->engine->store.names, &event);
 }
 
-/* With a @step of 0, every hop is added to the first sums. */
-static __always_inline void add_hops(struct sf_hop_sums *sums, u32 step,
-				     const struct sf_hop *hops, u32 nr_hops,
-				     u64 end, u32 shift)
+/* With a @step of 0, every hop is added to the first sums. Returns the usual delay. */
+static __always_inline u64 add_hops(struct sf_hop_sums *sums, u32 step,
+				    const struct sf_hop *hops, u32 nr_hops,
+				    u64 end, u32 shift)
 {
 	const struct sf_hop *hop = &hops[nr_hops];
+	u64 delay_ns = 0;
 
 	static_assert(SF_NR_USUAL_PARTS == 5);
 	sums += nr_hops * step;
@@ -108,8 +125,10 @@ static __always_inline void add_hops(struct sf_hop_sums *sums, u32 step,
 		sums->off_ns[2] += hop->off_ns[2] << shift;
 		sums->off_ns[3] += hop->off_ns[3] << shift;
 		sums->off_ns[4] += hop->off_ns[4] << shift;
+		delay_ns += sf_usual_delay(hop);
 		end = hop->start;
 	} while (hop != hops);
+	return delay_ns;
 }
 
 /* Finishes with @bucket. */
@@ -132,7 +151,7 @@ static void add_to_bucket(struct sf_latency_bucket *bucket, u32 step,
 				(u64)detail->ns << shift;
 	}
 	for (i = 0; i < sample->nr_hops; i++)
-		has_migrated |= hops[i].migrated;
+		has_migrated |= !!hops[i].migrated;
 	if (has_migrated) {
 		bucket->sums.migrated += BIT(shift);
 		bucket->sums.migrated_ns += (sample->now - hops->start)
@@ -151,12 +170,22 @@ static bool add_detail(struct sf_cpu *cpu, struct sf_key *key,
 
 	if (hop >= sample->nr_hops || detail->kind == SF_DETAIL_TIME)
 		return true;
+	/* A row for each tick would soon fill the table. */
+	if (sf_is_always_named(detail) &&
+	    detail->ns < cpu->engine->config.culprit_min &&
+	    detail->value != cpu->engine->slack_role)
+		return true;
 	key->count = 1 + sample->nr_hops + 3;
 	if (detail->kind < SF_NR_BLAMES) {
 		key->table = SF_TABLE_HOP_CULPRITS;
 		own[0] = bucket;
 		own[1] = hop * SF_NR_BLAMES + detail->kind;
 		own[2] = detail->value;
+	} else if (detail->kind >= SF_DETAIL_QUEUE) {
+		key->table = SF_TABLE_HOP_QUEUES;
+		own[0] = hop;
+		own[1] = detail->value;
+		own[2] = detail->kind == SF_DETAIL_DEPTH;
 	} else {
 		key->table = detail->kind == SF_DETAIL_MOVE ?
 				     SF_TABLE_HOP_MOVES :
@@ -198,22 +227,21 @@ static noinline void sample_slow_path(struct sf_cpu *cpu,
 	bucket = sf_row_slow(&cpu->store, &key, tag);
 	if (!bucket) {
 		add_to_bucket(sf_other_bucket(&cpu->store, index), 0, sample);
-		sf_keep_if_slow(cpu->engine, NULL, sample);
+		sf_keep_if_slow(cpu->engine, NULL, sample, NULL);
 		return;
 	}
 	add_to_bucket(bucket, 1, sample);
-	if (ns > READ_ONCE(bucket->floor))
-		WRITE_ONCE(bucket->floor,
-			   sf_keep_if_slow(cpu->engine,
-					   sf_shared_row(bucket)->above,
-					   sample));
+	if (ns > READ_ONCE(bucket->floors[SF_BY_TIME]) ||
+	    sf_sample_delay(sample) > READ_ONCE(bucket->floors[SF_BY_DELAY]))
+		sf_keep_if_slow(cpu->engine, sf_shared_row(bucket)->above,
+				sample, bucket->floors);
 
 	for (i = 0; i < token->nr_details; i++)
 		is_whole &= add_detail(cpu, &key, sample, index,
 				       &token->details[i]);
 	if (is_whole)
 		return;
-	if (token->crowded)
+	if (token->crowded & SF_LOST_MUCH)
 		sf_count(&cpu->store, SF_COUNT_CROWDED_FLOWS);
 	bucket = sf_row_slow(&cpu->store, sf_head_of(bucket)->key, tag);
 	bucket->sums.undetailed++;
@@ -245,7 +273,7 @@ void sf_sample(struct sf_cpu *cpu, enum sf_flow_kind kind,
 	cached = sf_cached_row(&cpu->store, SF_TABLE_BUCKETS, tag);
 	bucket = cached->sums;
 	if (unlikely(cached->tag != tag || token->has_extras ||
-		     ns > READ_ONCE(bucket->floor) ||
+		     ns > READ_ONCE(bucket->floors[SF_BY_TIME]) ||
 		     (tracepoint_enabled(schedflow_flow) &&
 		      ns >= cpu->engine->config.slow_flow))) {
 		sample_slow_path(cpu,
@@ -256,5 +284,10 @@ void sf_sample(struct sf_cpu *cpu, enum sf_flow_kind kind,
 	}
 	/* It is this CPU's own, or the cache would have another tag. */
 	bucket->sums.count++;
-	add_hops(bucket->hops, 1, hops, nr_hops, now, 0);
+	if (unlikely(add_hops(bucket->hops, 1, hops, nr_hops, now, 0) >
+		     READ_ONCE(bucket->floors[SF_BY_DELAY])))
+		sf_keep_if_slow(cpu->engine, sf_shared_row(bucket)->above,
+				&(struct sf_sample){ kind, token, first,
+						     nr_hops, now },
+				bucket->floors);
 }

@@ -25,6 +25,9 @@ static inline void sf_add_time(const struct sf_cpu *cpu, struct sf_token *token,
 void sf_add_cause(const struct sf_cpu *cpu, struct sf_token *token,
 		  enum sf_cause cause, u32 culprit, u64 ns);
 
+void sf_add_named_cause(const struct sf_cpu *cpu, struct sf_token *token,
+			enum sf_cause cause, u32 culprit, u64 ns);
+
 void sf_sample(struct sf_cpu *cpu, enum sf_flow_kind kind,
 	       const struct sf_token *token, u32 first, u32 nr_hops, u64 now);
 

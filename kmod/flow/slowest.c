@@ -1,63 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Keeps each path's slowest samples whole, in its shared row. A bucket remembers
- * the time that a sample has to beat, so few samples get as far as the lock.
+ * Keeps each path's slowest samples whole, in its shared row, and offers them to the
+ * galleries. A bucket remembers the times that a sample has to beat, so few samples get
+ * as far as a lock.
  */
 #include "events/events.h"
-#include "flow/sample.h"
-#include "flow/slowest.h"
 #include "task/engine.h"
 
-#define for_each_culprit(detail, token, at)                                 \
-	for ((detail) = (token)->details;                                   \
-	     (detail) < (token)->details + (token)->nr_details; (detail)++) \
-		if ((detail)->hop == (at) && (detail)->kind < SF_NR_BLAMES)
-
-/* A hop's details can name one role for several kinds of wait. */
-static void find_culprit(struct sf_worst_hop *kept,
-			 const struct sf_token *token, u32 hop)
+u64 sf_path_hash(const struct sf_key *key)
 {
-	const struct sf_hop_detail *one, *other;
+	u64 hash = 0;
+	u32 i;
 
-	for_each_culprit(one, token, hop) {
-		u64 ns = 0;
-
-		for_each_culprit(other, token, hop)
-			ns += other->value == one->value ? other->ns : 0;
-		if (ns > kept->culprit_ns) {
-			kept->culprit = one->value;
-			kept->culprit_ns = ns;
-		}
-	}
-}
-
-static void fill(struct sf_worst_record *record, const struct sf_sample *sample)
-{
-	const struct sf_token *token = sample->token;
-	u64 end = sample->now;
-	u32 i, state;
-
-	record->kind = sample->kind;
-	record->nr_hops = sample->nr_hops;
-	record->end_ns = end;
-	for (i = sample->nr_hops; i--;) {
-		const struct sf_hop *hop = &token->hops[sample->first + i];
-		struct sf_worst_hop *kept = &record->hops[i];
-
-		*kept = (struct sf_worst_hop){
-			.role = hop->who.role,
-			.tid = sf_serial_tid(hop->who.serial),
-			.cpu = hop->cpu,
-			.migrated = hop->migrated,
-			.state_ns[SF_RUN] = end - hop->start,
-		};
-		sf_add_hop_states(token, sample->first + i, kept->state_ns);
-		for (state = SF_RUN + 1; state < SF_NR_STATES; state++)
-			kept->state_ns[SF_RUN] -= kept->state_ns[state];
-		find_culprit(kept, token, sample->first + i);
-		end = hop->start;
-	}
-	record->total_ns = sample->now - end;
+	for (i = 0; i < key->count; i++)
+		hash = (hash + (hash >> 29) + key->words[i] + 1) *
+		       GOLDEN_RATIO_64;
+	return hash;
 }
 
 static struct sf_worst_record *least_slow(struct sf_path_row *row, u32 nr_hops)
@@ -68,29 +26,83 @@ static struct sf_worst_record *least_slow(struct sf_path_row *row, u32 nr_hops)
 
 	for (i = 1; i < SF_SLOWEST_PER_PATH; i++) {
 		other = sf_slowest_slot(row, nr_hops, i);
-		if (other->total_ns < least->total_ns)
+		if (other->path_count < least->path_count)
 			least = other;
 	}
 	return least;
 }
 
-/* Returns the time that the next sample has to beat. */
-static u64 keep(struct sf_row *path, const struct sf_sample *sample, u64 ns)
+/* Returns whether it is among the path's slowest. */
+static bool keep(const struct sf_engine *engine, struct sf_row *path,
+		 const struct sf_sample *sample, u64 rank)
 {
 	struct sf_path_row *row = (void *)path->sums;
-	u64 floor = READ_ONCE(row->floor);
 	struct sf_worst_record *slot;
+	bool is_kept;
 
-	if (ns <= floor)
-		return floor;
+	if (rank <= READ_ONCE(row->floors[SF_BY_TIME]))
+		return false;
 	raw_spin_lock(path->lock);
 	slot = least_slow(row, sample->nr_hops);
-	if (ns > slot->total_ns)
-		fill(slot, sample);
-	floor = least_slow(row, sample->nr_hops)->total_ns;
-	WRITE_ONCE(row->floor, floor);
+	is_kept = rank > slot->path_count;
+	if (is_kept) {
+		sf_describe_sample(engine, slot, sample);
+		slot->path_count = rank;
+	}
+	WRITE_ONCE(row->floors[SF_BY_TIME],
+		   least_slow(row, sample->nr_hops)->path_count);
 	raw_spin_unlock(path->lock);
-	return floor;
+	return is_kept;
+}
+
+/* Counts a sample. Returns whether the path is still rare. */
+static bool is_rare(struct sf_engine *engine, struct sf_row *path)
+{
+	struct sf_path_row *row = (void *)path->sums;
+	u64 count;
+	int by;
+
+	if (READ_ONCE(row->count) >= SF_MIN_SAMPLES)
+		return false;
+	raw_spin_lock(path->lock);
+	count = row->count + 1;
+	WRITE_ONCE(row->count, count);
+	raw_spin_unlock(path->lock);
+	for (by = 0; count == SF_MIN_SAMPLES && by < SF_NR_RANKINGS; by++)
+		sf_gallery_promote(&engine->galleries[by],
+				   sf_path_hash(path->key));
+	return count < SF_MIN_SAMPLES;
+}
+
+/* @ns has the sample's times by each ranking, and gets those to beat. */
+static void rank_sample(struct sf_engine *engine, struct sf_row *path,
+			const struct sf_sample *sample, u64 *ns)
+{
+	bool is_passing = sample->token->traits & SF_AT_START_OR_EXIT;
+	u64 class = is_rare(engine, path) ? SF_RANK_RARE : SF_RANK_USUAL;
+	u64 own_class = is_passing ? 0 : class;
+	struct sf_path_row *row = (void *)path->sums;
+	u64 *floors = row->floors;
+	int by;
+
+	/* Within a path, how rare it is makes no difference. */
+	if (keep(engine, path, sample,
+		 (is_passing ? 0 : SF_RANK_USUAL) + ns[SF_BY_TIME]))
+		sf_gallery_offer(engine, &engine->galleries[SF_BY_TIME],
+				 sf_path_hash(path->key),
+				 own_class + ns[SF_BY_TIME], sample);
+	if (ns[SF_BY_DELAY] &&
+	    own_class + ns[SF_BY_DELAY] > READ_ONCE(floors[SF_BY_DELAY]))
+		WRITE_ONCE(floors[SF_BY_DELAY],
+			   sf_gallery_offer(
+				   engine, &engine->galleries[SF_BY_DELAY],
+				   sf_path_hash(path->key),
+				   own_class + ns[SF_BY_DELAY], sample));
+	/* Each sample of a rare path has to come here, to be counted. */
+	for (by = 0; by < SF_NR_RANKINGS; by++)
+		ns[by] = class == SF_RANK_RARE ?
+				 0 :
+				 sf_less(READ_ONCE(floors[by]), SF_RANK_USUAL);
 }
 
 u32 sf_slowest_size(const struct sf_key *key)
@@ -99,15 +111,31 @@ u32 sf_slowest_size(const struct sf_key *key)
 	       SF_SLOWEST_PER_PATH * SF_WORST_SIZE(key->count - 1);
 }
 
+/* A path's time is in its buckets, so only its places in the galleries have to go. */
+void sf_slowest_evict(struct sf_store_cpu *cpu, const struct sf_row *row,
+		      const void *sums, bool keeps_parent)
+{
+	struct sf_engine *engine =
+		container_of(cpu->store, struct sf_engine, store);
+	int by;
+
+	for (by = 0; by < SF_NR_RANKINGS; by++)
+		sf_gallery_forget(&engine->galleries[by],
+				  sf_path_hash(row->key));
+}
+
 void sf_slowest_merge(void *to, const void *sums, const struct sf_key *key)
 {
+	const struct sf_path_row *from = sums;
 	u32 i, nr_hops = key->count - 1;
+	struct sf_path_row *row = to;
 
+	WRITE_ONCE(row->count, max(row->count, from->count));
 	for (i = 0; i < SF_SLOWEST_PER_PATH; i++) {
 		struct sf_worst_record *old = sf_slowest_slot(sums, nr_hops, i);
 		struct sf_worst_record *slot = least_slow(to, nr_hops);
 
-		if (old->total_ns > slot->total_ns)
+		if (old->path_count > slot->path_count)
 			memcpy(slot, old, SF_WORST_SIZE(nr_hops));
 	}
 }
@@ -125,7 +153,7 @@ static u64 check_trigger(struct sf_engine *engine,
 			 const struct sf_sample *sample, u64 ns)
 {
 	struct sf_trigger *trigger = &engine->trigger;
-	struct sf_worst_record *record = (void *)trigger->record;
+	struct sf_worst_record *record = (void *)trigger->moment.record;
 	u32 i;
 
 	if (READ_ONCE(trigger->state))
@@ -133,17 +161,20 @@ static u64 check_trigger(struct sf_engine *engine,
 	if (ns <= engine->config.stop_above ||
 	    (engine->from && !starts_from(sample, engine->from)))
 		return engine->config.stop_above;
-	if (cmpxchg(&trigger->state, SF_TRIGGER_ARMED, SF_TRIGGER_TAKEN) !=
-	    SF_TRIGGER_ARMED)
+	if (cmpxchg(&trigger->state, SF_ONCE_ARMED, SF_ONCE_TAKEN) !=
+	    SF_ONCE_ARMED)
 		return U64_MAX;
 	sf_freeze_trace();
-	fill(record, sample);
+	sf_take_moment(engine, &trigger->moment, sample);
 	for (i = 0; i < record->nr_hops; i++) {
 		sf_name_pin(&engine->store.names, record->hops[i].role);
 		sf_name_pin(&engine->store.names, record->hops[i].culprit);
 	}
+	for (i = 0; i < trigger->moment.nr_slices; i++)
+		sf_name_pin(&engine->store.names,
+			    trigger->moment.slices[i].role);
 	/* Pairs with sf_has_tripped(). */
-	smp_store_release(&trigger->state, SF_TRIGGER_KEPT);
+	smp_store_release(&trigger->state, SF_ONCE_KEPT);
 	return U64_MAX;
 }
 
@@ -152,16 +183,20 @@ static u64 check_trigger(struct sf_engine *engine,
  * @engine: the engine
  * @path: the shared row of the sample's path, or NULL; no row may be held
  * @sample: the sample
- *
- * Return: the time under which a sample need not come here.
+ * @floors: by ranking, gets the times up to which a sample of @path need not come here
  */
-u64 sf_keep_if_slow(struct sf_engine *engine, struct sf_row *path,
-		    const struct sf_sample *sample)
+void sf_keep_if_slow(struct sf_engine *engine, struct sf_row *path,
+		     const struct sf_sample *sample, u64 *floors)
 {
-	u64 ns = sample->now - sample->token->hops[sample->first].start;
-	u64 floor = check_trigger(engine, sample, ns);
+	u64 ns[SF_NR_RANKINGS] = {
+		sample->now - sample->token->hops[sample->first].start,
+		sf_sample_delay(sample)
+	};
+	u64 trigger_ns = check_trigger(engine, sample, ns[SF_BY_TIME]);
 
-	if (path)
-		floor = min(floor, keep(path, sample, ns));
-	return floor;
+	if (!path)
+		return;
+	rank_sample(engine, path, sample, ns);
+	WRITE_ONCE(floors[SF_BY_TIME], min(ns[SF_BY_TIME], trigger_ns));
+	WRITE_ONCE(floors[SF_BY_DELAY], ns[SF_BY_DELAY]);
 }

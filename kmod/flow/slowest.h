@@ -3,34 +3,17 @@
 #ifndef _SCHEDFLOW_FLOW_SLOWEST_H
 #define _SCHEDFLOW_FLOW_SLOWEST_H
 
-#include <schedflow/decisions.h>
-
-#include "flow/token.h"
+#include "flow/moments.h"
 #include "store/store.h"
 
-struct sf_engine;
-
-/* @nr_hops hops of @token from @first on, which end at @now. */
-struct sf_sample {
-	enum sf_flow_kind kind;
-	const struct sf_token *token;
-	u32 first;
-	u32 nr_hops;
-	u64 now;
-};
-
-#define SF_WORST_SIZE(nr_hops)            \
-	(sizeof(struct sf_worst_record) + \
-	 (nr_hops) * sizeof(struct sf_worst_hop))
-
-#define SF_SLOWEST_PER_PATH 3
-
-/* A path's shared row, whose lock guards it. */
+/* A path's shared row, whose lock guards it. The first two may be read without. */
 struct sf_path_row {
-	u64 floor; /* the least of the slowest */
+	u64 floors[SF_NR_RANKINGS]; /* the ranks to beat */
+	u64 count; /* of its samples, up to SF_MIN_SAMPLES */
 	u64 records[];
 };
 
+/* In place of its path's count, such a record has its rank. */
 static inline struct sf_worst_record *sf_slowest_slot(const void *path_row,
 						      u32 nr_hops, u32 slot)
 {
@@ -38,29 +21,32 @@ static inline struct sf_worst_record *sf_slowest_slot(const void *path_row,
 	       slot * SF_WORST_SIZE(nr_hops);
 }
 
-enum sf_trigger_state {
-	SF_TRIGGER_ARMED,
-	SF_TRIGGER_TAKEN,
-	SF_TRIGGER_KEPT
+enum sf_once {
+	SF_ONCE_ARMED,
+	SF_ONCE_TAKEN,
+	SF_ONCE_KEPT
 };
 
-/* Whoever takes it by cmpxchg() writes the record, once. */
+/* Whoever takes it by cmpxchg() writes the moment, once. */
 struct sf_trigger {
-	u32 state;
-	u64 record[SF_WORST_SIZE(SF_MAX_PATH) / sizeof(u64)];
+	u32 state; /* enum sf_once */
+	struct sf_moment moment;
 };
 
 static inline bool sf_has_tripped(const struct sf_trigger *trigger)
 {
 	/* Pairs with check_trigger(). */
-	return smp_load_acquire(&trigger->state) == SF_TRIGGER_KEPT;
+	return smp_load_acquire(&trigger->state) == SF_ONCE_KEPT;
 }
 
-u64 sf_keep_if_slow(struct sf_engine *engine, struct sf_row *path,
-		    const struct sf_sample *sample);
+u64 sf_path_hash(const struct sf_key *key);
+void sf_keep_if_slow(struct sf_engine *engine, struct sf_row *path,
+		     const struct sf_sample *sample, u64 *floors);
 
 /* For the store. */
 u32 sf_slowest_size(const struct sf_key *key);
+void sf_slowest_evict(struct sf_store_cpu *cpu, const struct sf_row *row,
+		      const void *sums, bool keeps_parent);
 void sf_slowest_merge(void *to, const void *sums, const struct sf_key *key);
 
 #endif /* _SCHEDFLOW_FLOW_SLOWEST_H */

@@ -138,6 +138,7 @@ void sf_add_hop_states(const struct sf_token *token, u32 at, u64 *state_ns)
 		state_ns[sf_state_of_part(part)] +=
 			token->hops[at].off_ns[part];
 	for (; detail < token->details + token->nr_details; detail++)
-		if (detail->hop == at && detail->kind == SF_DETAIL_TIME)
+		if (detail->hop == at && detail->kind == SF_DETAIL_TIME &&
+		    detail->value != SF_PART_OF(SF_CAUSE_INTERRUPT))
 			state_ns[sf_state_of_part(detail->value)] += detail->ns;
 }

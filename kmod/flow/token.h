@@ -19,8 +19,9 @@ union sf_party {
 };
 
 /*
- * The parts of a hop in which its work does not run; the rest is run. Each hop has
- * room for the usual ones. The others are details, so that few flows copy them.
+ * The parts of a hop in which its work does not run; the rest is run, and so to a user
+ * are interrupts. Each hop has room for the usual ones. The others are details, so
+ * that few flows copy them.
  */
 enum sf_part {
 	SF_PART_WAKING,
@@ -50,9 +51,17 @@ struct sf_hop {
 	u64 start;
 	union sf_party who;
 	u32 cpu; /* the last that it ran on */
-	u32 migrated;
+	u32 migrated; /* 1 + the CPU that it last came from; or 0 */
 	u64 off_ns[SF_NR_USUAL_PARTS];
 };
+
+/* Its scheduler delay, but for any throttle. */
+static __always_inline u64 sf_usual_delay(const struct sf_hop *hop)
+{
+	return hop->off_ns[SF_PART_WAKING] + hop->off_ns[SF_PART_QUEUE] +
+	       hop->off_ns[SF_PART_PREEMPT] +
+	       hop->off_ns[SF_PART_OF(SF_CAUSE_DELAY)];
+}
 
 /* The first kinds of detail name a culprit: of an enum sf_wait, then of a cause. */
 #define SF_DETAIL_OF(cause) (SF_NR_WAITS + (cause))
@@ -61,6 +70,9 @@ struct sf_hop {
 #define SF_DETAIL_PAIR (SF_NR_BLAMES + 1) /* from CPU << 16 | to CPU */
 #define SF_DETAIL_TIME \
 	(SF_NR_BLAMES + 2) /* an enum sf_part that is not usual */
+#define SF_DETAIL_QUEUE (SF_NR_BLAMES + 3) /* its name */
+#define SF_DETAIL_DEPTH \
+	(SF_NR_BLAMES + 4) /* likewise, with a depth for a time */
 
 /* What only some hops have, so that the others need not copy it. */
 struct sf_hop_detail {
@@ -69,6 +81,13 @@ struct sf_hop_detail {
 	u64 ns : 48; /* three days */
 	u32 value;
 } __packed __aligned(4);
+
+/* These name their culprits however short they are, for the slowest samples' sake. */
+static inline bool sf_is_always_named(const struct sf_hop_detail *detail)
+{
+	return detail->kind == SF_DETAIL_OF(SF_CAUSE_LATE) ||
+	       detail->kind == SF_DETAIL_OF(SF_CAUSE_INTERRUPT);
+}
 
 /* For each hop a move, a rare part and two culprits. */
 #define SF_MAX_DETAILS (4 * SF_MAX_HOPS)
@@ -110,6 +129,11 @@ struct sf_returns {
 /* In sf_token.traits, which a copy inherits. */
 #define SF_ORIGIN_UNKNOWN BIT(0) /* so only its laps are sampled */
 #define SF_HAS_RETURNS BIT(1) /* else sf_token.returns is stale */
+#define SF_AT_START_OR_EXIT BIT(2) /* of a process or a thread */
+
+/* In sf_token.crowded: a detail found no room, and its time is that of (other). */
+#define SF_LOST_TINY BIT(0)
+#define SF_LOST_MUCH BIT(1)
 
 #define SF_MOST_SHIFT 16
 
@@ -123,7 +147,7 @@ struct sf_token {
 	union {
 		struct {
 			u16 nr_details;
-			bool crowded; /* a detail that matters found no room */
+			u8 crowded;
 			u8 shift; /* it stands for 1 << shift flows */
 		};
 		u32 has_extras;
@@ -137,6 +161,13 @@ struct sf_token {
 static __always_inline struct sf_hop *sf_last_hop(struct sf_token *token)
 {
 	return &token->hops[token->nr_hops - 1];
+}
+
+/* Such a flow is slow by nature, and so ranks behind all others. @token may be NULL. */
+static inline void sf_mark_start_or_exit(struct sf_token *token)
+{
+	if (token)
+		token->traits |= SF_AT_START_OR_EXIT;
 }
 
 /* Adds the times of hop @at to an array by state. Run is left out. */

@@ -58,7 +58,6 @@ static bool init_task_slot(struct sf_task *task, void *data)
 	task->cpu = task_cpu(p);
 	task->allowed = cpumask_bits(&p->cpus_mask);
 	task->nr_allowed = p->nr_cpus_allowed;
-	task->waste.nr_allowed = p->nr_cpus_allowed;
 	task->throttle.parked = sf_is_parked(p);
 	read_traits(task, p); /* it may be past its exit's tracepoint */
 	task->since = arrival->since ?: unseen_since(tracer);
@@ -120,8 +119,8 @@ struct sf_task *sf_track(struct sf_tracer *tracer, struct task_struct *p)
 		return sf_stand_in(cpu, p, p == current);
 	/* Room has come free in the middle of its slice. */
 	if (p == current && cpu->running->stood_for == p)
-		sf_push_slice(&cpu->slices, cpu->running->role,
-			      cpu->running->since);
+		sf_history_push(&cpu->history, cpu->running->role,
+				cpu->running->since);
 	return task;
 }
 

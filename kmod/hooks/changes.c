@@ -42,6 +42,7 @@ static void rename_current(struct sf_tracer *tracer, const char *name, u64 now)
 	}
 	if (current->in_execve) {
 		forget_family(task);
+		sf_mark_start_or_exit(task->token);
 		/* So that the rules apply again, even if the name stays. */
 		task->naming.identity.number = 0;
 	}

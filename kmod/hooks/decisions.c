@@ -60,6 +60,22 @@ void sf_see_waking(struct sf_cpu *cpu, struct sf_task *task,
 	task->wakeup.was_delayed = sf_dequeue_is_delayed(p);
 }
 
+enum sched_rank {
+	CLASS_IDLE,
+	CLASS_EXT,
+	CLASS_FAIR,
+	CLASS_REALTIME /* and above */
+};
+
+static enum sched_rank class_of(const struct task_struct *p)
+{
+	if (!p->pid)
+		return CLASS_IDLE;
+	if (sf_is_realtime(p))
+		return CLASS_REALTIME;
+	return sf_belongs_to_sched_ext(p) ? CLASS_EXT : CLASS_FAIR;
+}
+
 static enum sf_holdup holdup_of(const struct task_struct *p,
 				const struct task_struct *holder)
 {
@@ -78,13 +94,15 @@ static enum sf_holdup holdup_of(const struct task_struct *p,
  * locked, so the task that runs there stays, and is alive.
  */
 void sf_see_wakeup(struct sf_tracer *tracer, struct sf_task *task,
-		   const struct task_struct *p)
+		   struct task_struct *p)
 {
 	struct sf_placement *wakeup = &task->wakeup.placement;
 	struct task_struct *holder;
 
 	*wakeup = (struct sf_placement){ .target = task_cpu(p) };
-	task->waste.nr_allowed = p->nr_cpus_allowed;
+	task->nr_allowed = p->nr_cpus_allowed;
+	if (class_of(p) == CLASS_FAIR)
+		wakeup->lag_is_read = sf_lag(p, &wakeup->lag_ns);
 	holder = (void *)sf_running_key(tracer->engine.cpus[wakeup->target]);
 	if (!holder || !holder->pid)
 		return;
@@ -92,9 +110,11 @@ void sf_see_wakeup(struct sf_tracer *tracer, struct sf_task *task,
 	if (wakeup->preempts)
 		return;
 	wakeup->holdup = holdup_of(p, holder);
-	if (wakeup->holdup == SF_HOLDUP_SLICE)
-		wakeup->slice_is_read =
-			sf_slice_left(holder, &wakeup->slice_left_ns);
+	if (wakeup->holdup != SF_HOLDUP_SLICE)
+		return;
+	wakeup->slice_is_read = sf_slice_left(holder, &wakeup->slice_left_ns);
+	if (task->traced && class_of(holder) == CLASS_FAIR)
+		wakeup->fate = sf_eevdf_holdup(p, holder);
 }
 
 static void see_waste(struct sf_cpu *cpu, const struct sf_task *task,
@@ -112,10 +132,7 @@ static void see_waste(struct sf_cpu *cpu, const struct sf_task *task,
 	/* It waits for its next period, not for a CPU. */
 	if (task->state == SF_YIELD && dl_prio(p->prio))
 		return;
-	/* Only the mask at the end is known, so it must not have changed. */
-	if (task->waste.nr_allowed == p->nr_cpus_allowed &&
-	    task->migration.reason != SF_REASON_AFFINITY &&
-	    p->nr_cpus_allowed > 1 && p->cpus_ptr == &p->cpus_mask)
+	if (!cpu->ledger.was_confined && p->nr_cpus_allowed > 1)
 		sf_find_waste(cpu, task, now);
 }
 
@@ -125,7 +142,26 @@ static void see_cookie(struct sf_engine *engine, const struct task_struct *p)
 		WRITE_ONCE(engine->has_core_cookies, true);
 }
 
-/* Before a switch, and after sf_see_throttles(). */
+static bool outranks(const struct task_struct *p,
+		     const struct task_struct *other)
+{
+	return class_of(p) > class_of(other) ||
+	       (sf_is_realtime(p) &&
+		(p->prio < other->prio || sf_is_stopper(p)));
+}
+
+/* @p is getting a CPU. */
+static u64 slice_of(const struct task_struct *p)
+{
+	u64 ns;
+
+	if (class_of(p) == CLASS_EXT)
+		return sf_sched_ext_slice(p);
+	return class_of(p) == CLASS_FAIR && sf_slice_left(p, &ns) ? ns :
+								    SF_NEVER;
+}
+
+/* Before a switch, and after sf_see_throttles() and sf_see_allowed(). */
 void sf_see_switch(struct sf_cpu *cpu, struct sf_task *out,
 		   const struct task_struct *prev, enum sf_state state,
 		   struct sf_task *in, const struct task_struct *next, u64 now)
@@ -133,7 +169,9 @@ void sf_see_switch(struct sf_cpu *cpu, struct sf_task *out,
 	see_cookie(cpu->engine, prev);
 	see_cookie(cpu->engine, next);
 	see_waste(cpu, in, next, now);
-	out->waste.nr_allowed = prev->nr_cpus_allowed;
+	out->nr_allowed = prev->nr_cpus_allowed;
+	sf_time_slices(cpu, out, state, outranks(next, prev), slice_of(next),
+		       now);
 	sf_judge_wakeup(cpu, out, in, now);
 	sf_time_preemptions(cpu, out,
 			    state == SF_PREEMPT && !out->throttle.parked, in,

@@ -36,7 +36,7 @@ struct sf_filter {
 
 /* What every probe is given. Constant while probes are registered. */
 struct sf_tracer {
-	/* But for these two. Probes count nothing unless the first is set. */
+	/* But for these two, and the last. Probes count nothing unless the first is set. */
 	bool live;
 	bool is_seeded; /* the tasks that passed the filters at the start are in */
 	bool counts; /* performance counters are open */
@@ -52,6 +52,9 @@ struct sf_tracer {
 	struct sf_filter filter;
 	struct sf_rules rules;
 	struct sf_starts starts;
+	/* Any CPU writes these when the wall clock has jumped; see irq.c. */
+	ktime_t wall_offset;
+	u64 wall_jumped_at;
 };
 
 struct sf_probe {
@@ -76,7 +79,9 @@ extern struct sf_probe sf_sched_probes[];
 extern struct sf_probe sf_deciding_probes[]; /* in place of those */
 extern struct sf_probe sf_irq_probes[];
 extern struct sf_probe sf_identity_probes[];
+extern struct sf_probe sf_sched_ext_probes[]; /* a kernel may lack them */
 /* These follow work, and a kernel may lack any of them. */
+extern struct sf_probe sf_timing_probes[];
 extern struct sf_probe sf_socket_probes[];
 extern struct sf_probe sf_device_probes[];
 
@@ -111,13 +116,18 @@ void sf_see_migration(struct sf_tracer *tracer, struct sf_task *task,
 void sf_see_waking(struct sf_cpu *cpu, struct sf_task *task,
 		   const struct task_struct *p);
 void sf_see_wakeup(struct sf_tracer *tracer, struct sf_task *task,
-		   const struct task_struct *p);
+		   struct task_struct *p);
 void sf_see_switch(struct sf_cpu *cpu, struct sf_task *out,
 		   const struct task_struct *prev, enum sf_state state,
 		   struct sf_task *in, const struct task_struct *next, u64 now);
 void sf_see_cpu(struct sf_cpu *cpu);
 void sf_see_last_wait(struct sf_tracer *tracer, struct sf_task *task,
 		      const struct task_struct *p);
+
+/* eevdf.c and sched_ext.c: interrupts are off. */
+enum sf_fate sf_eevdf_holdup(struct task_struct *p, struct task_struct *holder);
+struct sf_task_queue sf_queue_of(struct sf_cpu *cpu,
+				 const struct task_struct *p);
 
 /* filter.c */
 int sf_filter_init(struct sf_filter *filter, const struct sf_options *options,

@@ -13,7 +13,8 @@
 
 static struct sf_probe *const probe_sets[] = {
 	sf_irq_probes,	    sf_identity_probes, sf_sched_probes,
-	sf_deciding_probes, sf_socket_probes,	sf_device_probes
+	sf_deciding_probes, sf_socket_probes,	sf_device_probes,
+	sf_timing_probes,   sf_sched_ext_probes
 };
 
 static unsigned long rt_period_timer __ro_after_init;
@@ -29,7 +30,8 @@ static int hotplug_state;
 static bool is_for_work(size_t set)
 {
 	return probe_sets[set] == sf_socket_probes ||
-	       probe_sets[set] == sf_device_probes;
+	       probe_sets[set] == sf_device_probes ||
+	       probe_sets[set] == sf_timing_probes;
 }
 
 /* The scheduler's tracepoints are not exported, but they can be listed. */
@@ -50,7 +52,8 @@ int __init sf_hooks_init(void)
 
 	for_each_kernel_tracepoint(match_tracepoint, NULL);
 	sf_for_each_probe(probe, set) {
-		if (!probe->tracepoint && !is_for_work(set)) {
+		if (!probe->tracepoint && !is_for_work(set) &&
+		    probe_sets[set] != sf_sched_ext_probes) {
 			pr_err("this kernel has no %s tracepoint\n",
 			       probe->name);
 			return -ENOENT;
@@ -67,8 +70,10 @@ int __init sf_hooks_init(void)
 static bool is_wanted(const struct sf_tracer *tracer,
 		      const struct sf_probe *probe, size_t set)
 {
+	if (!probe->tracepoint)
+		return false;
 	if (is_for_work(set))
-		return tracer->follows_work && probe->tracepoint;
+		return tracer->follows_work;
 	return probe_sets[set] != (tracer->engine.config.decisions ?
 					   sf_sched_probes :
 					   sf_deciding_probes);
@@ -196,6 +201,7 @@ int sf_hooks_start(struct sf_tracer *tracer, struct sf_error *error)
 	if (err)
 		goto stop_sweeper;
 	tracer->rt_period_timer = rt_period_timer;
+	tracer->wall_offset = ktime_mono_to_real(0);
 	tracer->follows_work = !tracer->engine.config.wakeups_only;
 	tracer->starter = current->tgid;
 	sf_starts_init(&tracer->starts);

@@ -48,6 +48,26 @@ static __always_inline u32 origin_of(struct sf_cpu *cpu,
 						       SF_ROLE_IRQ_OTHER;
 }
 
+/* A timer is waking @wakee. */
+static noinline void see_expiry(struct sf_cpu *cpu,
+				const struct sf_task *running,
+				struct sf_task *wakee, u64 now)
+{
+	if (in_hardirq() && cpu->origin.in_hrtimer)
+		sf_add_lateness(cpu, wakee, cpu->origin.expiry, now);
+	else if (!in_hardirq() && running->expiry.to)
+		sf_add_lateness(cpu, wakee, running->expiry, now);
+}
+
+/* @task, which is @p, has begun to wait. */
+static __always_inline void see_queue(struct sf_cpu *cpu, struct sf_task *task,
+				      const struct task_struct *p)
+{
+	if (IS_ENABLED(CONFIG_SCHED_CLASS_EXT) &&
+	    unlikely(sf_is_on_sched_ext_queue(p)) && task->traced)
+		task->queue = sf_queue_of(cpu, p);
+}
+
 /* @task is the current one. */
 static __always_inline void see_past_read(struct sf_cpu *cpu,
 					  struct sf_task *task)
@@ -104,6 +124,8 @@ static __always_inline void waking(struct sf_tracer *tracer,
 	if (unlikely(origin)) {
 		sf_waking_afresh(cpu, (union sf_party){ .role = origin }, wakee,
 				 now);
+		if (origin == SF_ROLE_TIMER && tracer->follows_work)
+			see_expiry(cpu, running, wakee, now);
 		return;
 	}
 	sf_refresh(tracer, running, current);
@@ -134,6 +156,8 @@ static __always_inline void wakeup(struct sf_tracer *tracer,
 		return;
 	if (decisions && task->state == SF_SLEEP)
 		sf_see_wakeup(tracer, task, p);
+	if (likely(task->state == SF_SLEEP))
+		see_queue(sf_this_cpu(tracer), task, p);
 	sf_wakeup(sf_this_cpu(tracer), task, now);
 }
 
@@ -155,6 +179,7 @@ static void on_sched_wakeup_new(void *data, struct task_struct *p)
 	if (!child)
 		return;
 	sf_forked(cpu, parent, child, now);
+	see_queue(cpu, child, p);
 	sf_wakeup(cpu, child, now);
 }
 
@@ -233,8 +258,11 @@ static __always_inline void switch_tasks(struct sf_tracer *tracer, bool preempt,
 	sf_refresh(tracer, in, next);
 
 	state = state_after(prev, preempt);
-	if (tracer->follows_work) {
+	if (state != SF_SLEEP)
+		see_queue(cpu, out, prev);
+	if (decisions || tracer->follows_work)
 		sf_see_allowed(cpu, in, next);
+	if (tracer->follows_work) {
 		see_past_read(cpu, out);
 		if (state == SF_SLEEP)
 			see_sleep(cpu, out, prev, now);
@@ -271,13 +299,14 @@ static void on_sched_migrate_task(void *data, struct task_struct *p, int to)
 
 static void see_exit(struct sf_tracer *tracer, struct task_struct *p, u64 now)
 {
+	struct sf_task *task = sf_running(tracer, sf_this_cpu(tracer), p);
 	bool is_command;
 
 	rcu_read_lock();
 	is_command = rcu_dereference(p->real_parent)->tgid == tracer->starter;
 	rcu_read_unlock();
-	sf_critical_exits(sf_running(tracer, sf_this_cpu(tracer), p),
-			  is_command, now);
+	sf_critical_exits(task, is_command, now);
+	sf_mark_start_or_exit(task->token);
 }
 
 /* It also works after the stop, which may come before the task's last switch. */

@@ -34,6 +34,7 @@ void sf_forked(struct sf_cpu *cpu, struct sf_task *parent,
 	child->critical.saved_ns = parent->critical.saved_ns;
 	sf_critical_hand_over(cpu, parent, child, now);
 	sf_waking_afresh(cpu, parent->party, child, now);
+	sf_mark_start_or_exit(child->links.pending_flow);
 	child->links.woken_in = parent->links.activation;
 }
 

@@ -16,6 +16,7 @@ struct detail {
 	u64 count;
 	u64 ns;
 	u64 tail_ns;
+	struct sf_detail_sums depths; /* of a queue */
 };
 
 /* The tail has @taken of the @held samples in @bucket, and all above it. */
@@ -85,6 +86,8 @@ static u64 read_bucket(struct sf_merger *merger,
 		memcpy(merger->bucket.cause_ns[i], &sums.off_ns[SF_PART_CAUSES],
 		       sizeof(*merger->bucket.cause_ns));
 		for (index = 0; index < SF_NR_PARTS; index++) {
+			if (sf_state_of_part(index) == SF_RUN)
+				continue;
 			state_ns[sf_state_of_part(index)] += sums.off_ns[index];
 			off_ns += sums.off_ns[index];
 		}
@@ -176,6 +179,8 @@ static void merge_details(struct sf_merger *merger)
 		all[kept].count += all[i].count;
 		all[kept].ns += all[i].ns;
 		all[kept].tail_ns += all[i].tail_ns;
+		all[kept].depths.count += all[i].depths.count;
+		all[kept].depths.ns += all[i].depths.ns;
 	}
 	merger->nr_details = kept + 1;
 }
@@ -219,6 +224,11 @@ static struct detail read_detail(const struct sf_turned_path *path,
 	}
 	detail.id.hop = (detail.id.hop + path->id.nr_hops - path->turn) %
 			path->id.nr_hops;
+	if (key->table == SF_TABLE_HOP_QUEUES && detail.id.second) {
+		detail.id.second = 0;
+		sf_row_add_up(row, 0, &detail.depths, sizeof(detail.depths));
+		return detail;
+	}
 	sf_add_up(row, struct sf_detail_sums, count, &detail.count);
 	sf_add_up(row, struct sf_detail_sums, ns, &detail.ns);
 	return detail;
@@ -301,8 +311,9 @@ static u64 finish_hops(struct sf_hop_record *hops,
 	return total_ns;
 }
 
-static void list_detail(struct sf_records *list, const struct detail *detail)
+static void list_detail(struct sf_snapshot *snap, const struct detail *detail)
 {
+	struct sf_records *list = snap->list;
 	struct sf_hop_culprit_record culprit = {
 		.hop = detail->id.hop,
 		.wait = detail->id.first,
@@ -317,6 +328,14 @@ static void list_detail(struct sf_records *list, const struct detail *detail)
 		.count = detail->count,
 		.ns = detail->ns,
 	};
+	const struct sf_queue_record queue = {
+		.owner = detail->id.hop,
+		.queue = detail->id.first,
+		.count = detail->count,
+		.ns = detail->ns,
+		.depths = detail->depths.count,
+		.depth_sum = detail->depths.ns,
+	};
 
 	if (is_cause(detail))
 		culprit.wait -= SF_NR_WAITS;
@@ -327,8 +346,10 @@ static void list_detail(struct sf_records *list, const struct detail *detail)
 			       &culprit);
 	else if (detail->id.table == SF_TABLE_HOP_MOVES)
 		sf_records_add(list, SF_RECORD_HOP_MOVE, &waits);
-	else
+	else if (detail->id.table == SF_TABLE_HOP_PAIRS)
 		sf_records_add(list, SF_RECORD_HOP_PAIR, &waits);
+	else if (sf_listed(snap, queue.queue))
+		sf_records_add(list, SF_RECORD_HOP_QUEUE, &queue);
 }
 
 /* Appends the FLOW record of a group with samples, and all that belong to it. */
@@ -341,6 +362,7 @@ void sf_add_group(struct sf_merger *merger, struct sf_path_group *group,
 		.kind = group->paths->id.kind,
 		.nr_hops = group->paths->id.nr_hops,
 		.first_edge_count = first_edge_count,
+		.longest_ns = group->longest_rank % SF_RANK_RARE,
 	};
 	struct sf_tail_record tail;
 	const struct sf_row *row;
@@ -373,7 +395,7 @@ void sf_add_group(struct sf_merger *merger, struct sf_path_group *group,
 			       &merger->sums.tail_hops[i]);
 	merge_details(merger);
 	for (i = 0; i < merger->nr_details; i++)
-		list_detail(list, &merger->details[i]);
+		list_detail(merger->snap, &merger->details[i]);
 	if (merger->sums.migrated.count)
 		sf_records_add(list, SF_RECORD_MIGRATED,
 			       &merger->sums.migrated);

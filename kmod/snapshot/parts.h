@@ -106,6 +106,7 @@ struct sf_path_group {
 	u64 count;
 	u64 total_ns;
 	u64 p50_ns;
+	u64 longest_rank; /* of the samples that it has kept whole */
 };
 
 /* buckets.c: room for the sums of one group at a time. */
@@ -116,9 +117,9 @@ void sf_add_group(struct sf_merger *merger, struct sf_path_group *group,
 		  u64 first_edge_count);
 
 /* slowest.c. The list is freed with kvfree(). */
-struct sf_slowest *sf_slowest_create(void);
+struct sf_slowest *sf_slowest_create(struct sf_snapshot *snap);
 void sf_slowest_consider(struct sf_slowest *slowest,
-			 const struct sf_path_group *group);
-void sf_slowest_add(struct sf_snapshot *snap, struct sf_slowest *slowest);
+			 struct sf_path_group *group);
+void sf_slowest_add(struct sf_slowest *slowest);
 
 #endif /* _SCHEDFLOW_SNAPSHOT_PARTS_H */

@@ -136,7 +136,7 @@ void sf_snapshot_paths(struct sf_snapshot *snap)
 	struct sf_turned_path *paths = sf_scratch(snap, count, sizeof(*paths));
 	struct sf_path_group *groups = sf_scratch(snap, count, sizeof(*groups));
 	struct sf_merger *merger = sf_merger_create(snap);
-	struct sf_slowest *slowest = sf_slowest_create();
+	struct sf_slowest *slowest = sf_slowest_create(snap);
 	struct sf_row *row;
 
 	if (!paths || !groups || !merger || !slowest) {
@@ -156,11 +156,11 @@ void sf_snapshot_paths(struct sf_snapshot *snap)
 		if (!groups[i].count)
 			continue;
 		add_missed(snap, groups[i].paths);
+		sf_slowest_consider(slowest, &groups[i]);
 		sf_add_group(merger, &groups[i],
 			     first_edge_count(snap, groups[i].paths));
-		sf_slowest_consider(slowest, &groups[i]);
 	}
-	sf_slowest_add(snap, slowest);
+	sf_slowest_add(slowest);
 out:
 	kvfree(slowest);
 	sf_merger_free(merger);

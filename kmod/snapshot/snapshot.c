@@ -183,6 +183,7 @@ void sf_snapshot_results(struct sf_records *list, struct sf_engine *engine,
 {
 	struct sf_snapshot *snap = kzalloc(sizeof(*snap), GFP_KERNEL);
 	struct sf_store *store = &engine->store;
+	bool was_ejected;
 	u32 id;
 
 	if (!snap) {
@@ -195,12 +196,17 @@ void sf_snapshot_results(struct sf_records *list, struct sf_engine *engine,
 	snap->now = engine->stop_ns ?: now;
 	for (id = 0; id < SF_NR_STORE_TABLES; id++)
 		snap->rows[id] = sf_rows_of(store, store->nr_sweeps & 1, id);
+	/* Pairs with on_sched_ext_dump(). Its names are then among those listed. */
+	was_ejected = smp_load_acquire(&engine->ejection.state) == SF_ONCE_KEPT;
 	snap->nr_roles = READ_ONCE(store->names.end);
 	snap->roles = sf_scratch(snap, snap->nr_roles, sizeof(*snap->roles));
 	if (snap->roles) {
 		add_names(snap);
 		for (id = 0; id < SF_NR_TABLES; id++)
 			add_table(snap, id);
+		if (was_ejected)
+			sf_records_add(list, SF_RECORD_EJECTION,
+				       &engine->ejection.record);
 		sf_snapshot_critical_paths(snap);
 		sf_snapshot_backlogs(snap);
 		sf_snapshot_paths(snap);

@@ -4,10 +4,10 @@
 
 /* In hundredths of shared_memory(). The rest goes to the pools. */
 #define NAMES_SHARE 7
-#define SPACE_SHARE 39
+#define SPACE_SHARE 41
 
 #define MOST_NAMES (1 << 21)
-#define LEAST_SHARED (SZ_2M - 2 * SZ_128K)
+#define LEAST_SHARED (SZ_2M - 3 * SZ_128K)
 #define LEAST_POOL SZ_8K
 #define MOST_POOL SZ_8M
 

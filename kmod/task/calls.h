@@ -44,6 +44,7 @@ void sf_fold_name(char *name);
 
 /* origin.c */
 void sf_origins_init(struct sf_engine *engine);
+u32 sf_irq_role(struct sf_cpu *cpu, const char *handler);
 u32 sf_hardirq_origin(struct sf_cpu *cpu);
 void sf_softirq_raise(struct sf_cpu *cpu, u32 vector, const struct sf_task *by);
 bool sf_softirq_was_raised_by(const struct sf_cpu *cpu, u32 pending,

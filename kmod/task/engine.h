@@ -32,6 +32,7 @@
 
 #include "flow/slowest.h"
 #include "link/channels.h"
+#include "store/history.h"
 #include "store/rows.h"
 #include "task/task.h"
 
@@ -58,6 +59,7 @@ struct sf_engine_config {
 struct sf_cpu_origin {
 	const char *irq_name; /* of the handler that is running, or NULL */
 	bool in_hrtimer; /* one is expiring in hardirq context */
+	struct sf_span expiry; /* of that; it ends with the slack */
 	u32 raised_by[SF_NR_SOFTIRQS];
 };
 
@@ -81,8 +83,11 @@ struct sf_cpu {
 	struct sf_cpu_origin origin;
 
 	struct sf_ledger ledger;
-	struct sf_slices slices;
 	struct sf_held_back held_back;
+	struct sf_interrupts interrupts;
+	struct sf_holders holders;
+	struct sf_history history ____cacheline_aligned; /* of its roles */
+	struct sf_cpu_slice slice;
 	struct sf_cpu_counts counts;
 	struct sf_cpu_wakeup wakeup;
 	struct sf_cpu_preemption preemption;
@@ -93,6 +98,26 @@ struct sf_cpu {
 
 	/* For tasks without room in the table: the running one, and any other. */
 	struct sf_task stand_ins[2];
+};
+
+/* A lock of the kernel's serialises its writers. */
+struct sf_ejection {
+	u32 state; /* enum sf_once */
+	struct sf_ejection_record record;
+};
+
+/* The interrupts of x86 that have no handler with a name. */
+#define SF_VECTORS(X)           \
+	X(local_timer)          \
+	X(reschedule)           \
+	X(call_function)        \
+	X(call_function_single) \
+	X(irq_work)
+
+#define SF_AS_VECTOR(name) SF_VECTOR_##name,
+
+enum sf_vector {
+	SF_VECTORS(SF_AS_VECTOR) SF_NR_VECTORS
 };
 
 /* Constant while tracing runs, up to @needs_slow_path. */
@@ -107,9 +132,11 @@ struct sf_engine {
 	u32 probe_role; /* the waker, where that is the taking of a stack */
 	u32 throttle_role; /* the culprit of a throttle, in a backlog */
 	u32 marker_role; /* the origin of a flow that a program begins itself */
+	u32 slack_role; /* the culprit of a timer that is late with leave */
 	u32 end_role; /* SF_END_ROLE_NAME */
 	u32 links, missing_links; /* as in struct sf_begin_record */
 	u32 softirq_roles[SF_NR_SOFTIRQS];
+	u32 vector_roles[SF_NR_VECTORS];
 	bool needs_slow_path; /* set once: each switch has more to do */
 	bool has_core_cookies; /* set once: an idle sibling may be unusable */
 	struct sf_throttles throttles;
@@ -117,7 +144,10 @@ struct sf_engine {
 	struct sf_tokens tokens;
 	struct sf_tasks tasks;
 	struct sf_store store;
+	struct sf_gallery galleries[SF_NR_RANKINGS];
+	struct sf_queues queues;
 	struct sf_trigger trigger;
+	struct sf_ejection ejection;
 };
 
 struct sf_hist {
@@ -199,6 +229,39 @@ static inline bool sf_uses_cpu(const struct sf_task *task)
 {
 	return READ_ONCE(task->role) != SF_ROLE_IDLE &&
 	       (READ_ONCE(task->key) || READ_ONCE(task->stood_for));
+}
+
+/* Any CPU may ask. @cpu may be NULL. */
+static inline bool sf_is_online(const struct sf_cpu *cpu)
+{
+	const struct sf_task *task = cpu ? READ_ONCE(cpu->running) : NULL;
+
+	return task &&
+	       (READ_ONCE(task->role) == SF_ROLE_IDLE || sf_uses_cpu(task));
+}
+
+/* The first of @allowed from @id on, in a circle; or at least the number of CPUs. */
+static inline u32 sf_next_allowed(const struct sf_engine *engine,
+				  const unsigned long *allowed, u32 id)
+{
+	id = find_next_bit(allowed, engine->nr_cpus, id);
+	return id < engine->nr_cpus ?
+		       id :
+		       find_next_bit(allowed, engine->nr_cpus, 0);
+}
+
+/* Any CPU may read @cpu's history, which lacks the present run until that ends. */
+static inline void sf_rewind_cpu(struct sf_rewind *rewind,
+				 const struct sf_cpu *cpu, u64 from, u64 to)
+{
+	const struct sf_task *task = READ_ONCE(cpu->running);
+	struct sf_slice open = { READ_ONCE(task->since),
+				 READ_ONCE(task->role) };
+
+	if (open.name == READ_ONCE(cpu->history.newest_name) ||
+	    READ_ONCE(task->state) != SF_RUN || !open.name || !open.start)
+		open.start = U64_MAX;
+	sf_rewind_begin(rewind, &cpu->history, open, from, to);
 }
 
 /* The key of the task that runs on @cpu, or NULL. Any CPU may ask. */

@@ -32,6 +32,7 @@ static size_t fixed_memory(u32 max_tasks, u32 nr_cpus)
 	return sizeof(struct sf_engine) + sf_tasks_memory(max_tasks) +
 	       sf_tokens_memory(max_tasks, nr_cpus) +
 	       sf_channels_memory(max_tasks) +
+	       SF_NR_RANKINGS * sf_gallery_memory(max_tasks) +
 	       nr_throttles(max_tasks) * sizeof(struct sf_throttle) +
 	       nr_cpus * (round_up(sizeof(struct sf_cpu), SZ_4K) +
 			  sizeof(struct sf_cpu *) + nr_cpus * sizeof(u64));
@@ -99,7 +100,7 @@ static void describe(u32 table, struct sf_store_table *is)
 	describe_flat(&sf_tables[table], is);
 	if (table == SF_TABLE_ROLES) {
 		is->size = sizeof(struct sf_role_row);
-		is->share = 152;
+		is->share = 184;
 		is->ns |= SF_STATE_SUM(SF_RUN);
 		is->misses_per_sample = 2; /* a wait and a run */
 		is->spares_live = true;
@@ -114,6 +115,8 @@ static void describe(u32 table, struct sf_store_table *is)
 		is->share = 1; /* a snapshot makes its rows */
 	} else if (table == SF_TABLE_CPU_ROLES) {
 		is->share = 6;
+	} else if (table == SF_TABLE_QUEUES) {
+		is->share = 4;
 	} else if (table == SF_TABLE_CULPRITS) {
 		sf_describe_culprits(is);
 	}
@@ -163,12 +166,17 @@ int sf_engine_init(struct sf_engine *engine,
 	    sf_tasks_init(&engine->tasks, config->max_tasks) ||
 	    sf_tokens_init(&engine->tokens, config->max_tasks, nr_cpus) ||
 	    sf_channels_init(&engine->channels, config->max_tasks) ||
+	    sf_gallery_init(&engine->galleries[SF_BY_TIME],
+			    config->max_tasks) ||
+	    sf_gallery_init(&engine->galleries[SF_BY_DELAY],
+			    config->max_tasks) ||
 	    sf_store_init(&engine->store, SF_NR_STORE_TABLES, describe,
 			  least_names(config->max_tasks),
 			  budget - engine->allocated, nr_pools))
 		return -ENOMEM;
 	sf_roles_init(engine);
 	sf_origins_init(engine);
+	sf_queues_init(engine);
 	reserve_other(&engine->store);
 	return 0;
 }
@@ -245,6 +253,8 @@ void sf_engine_free(struct sf_engine *engine)
 	u32 id;
 
 	sf_store_free(&engine->store);
+	for (id = 0; id < SF_NR_RANKINGS; id++)
+		vfree(engine->galleries[id].moments);
 	sf_channels_free(&engine->channels);
 	sf_tokens_free(&engine->tokens);
 	sf_tasks_free(&engine->tasks);
@@ -295,7 +305,7 @@ void sf_engine_stop_runs(struct sf_engine *engine, u64 now)
 		if (!cpu)
 			continue;
 		sf_rt_throttle_update(&cpu->rt);
-		if (cpu->slices.count && sf_is_stand_in(cpu->running))
+		if (cpu->history.count && sf_is_stand_in(cpu->running))
 			sf_close_run(cpu, cpu->running, now);
 	}
 	sf_for_each_task(task, &engine->tasks)

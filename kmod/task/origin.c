@@ -21,6 +21,10 @@ static const char *const softirq_names[SF_NR_SOFTIRQS] = {
 	"softirq:RCU",
 };
 
+#define AS_VECTOR_NAME(name) IRQ_PREFIX #name,
+
+static const char *const vector_names[] = { SF_VECTORS(AS_VECTOR_NAME) };
+
 void sf_origins_init(struct sf_engine *engine)
 {
 	int vector;
@@ -29,13 +33,17 @@ void sf_origins_init(struct sf_engine *engine)
 	engine->probe_role = sf_fixed_role(engine, "(schedflow probe)");
 	engine->throttle_role = sf_fixed_role(engine, "(bandwidth limit)");
 	engine->marker_role = sf_fixed_role(engine, "(schedflow_begin)");
+	engine->slack_role = sf_fixed_role(engine, SF_SLACK_ROLE_NAME);
 	engine->end_role = sf_fixed_role(engine, SF_END_ROLE_NAME);
 	for (vector = 0; vector < SF_NR_SOFTIRQS; vector++)
 		engine->softirq_roles[vector] =
 			sf_fixed_role(engine, softirq_names[vector]);
+	for (vector = 0; vector < SF_NR_VECTORS; vector++)
+		engine->vector_roles[vector] =
+			sf_fixed_role(engine, vector_names[vector]);
 }
 
-static noinline u32 irq_role(struct sf_cpu *cpu, const char *handler)
+u32 sf_irq_role(struct sf_cpu *cpu, const char *handler)
 {
 	char name[SF_NAME_SIZE] = IRQ_PREFIX;
 
@@ -50,7 +58,7 @@ u32 sf_hardirq_origin(struct sf_cpu *cpu)
 	if (cpu->origin.in_hrtimer)
 		return SF_ROLE_TIMER;
 	if (cpu->origin.irq_name)
-		return irq_role(cpu, cpu->origin.irq_name);
+		return sf_irq_role(cpu, cpu->origin.irq_name);
 	return SF_ROLE_IRQ_OTHER;
 }
 

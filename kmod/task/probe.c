@@ -22,7 +22,7 @@ void sf_probe_book(struct sf_cpu *cpu, struct sf_task *task, u64 now)
 	u64 ns = sf_less(now, task->probe_since);
 
 	/* While its start is still the true one. */
-	sf_push_slice(&cpu->slices, task->role, task->since);
+	sf_history_push(&cpu->history, task->role, task->since);
 	WRITE_ONCE(task->since, task->since + ns);
 	if (task->traced)
 		sf_add_probe_time(cpu, task, ns);

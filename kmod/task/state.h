@@ -101,7 +101,7 @@ static __always_inline void sf_end_run(struct sf_cpu *cpu, struct sf_task *task,
 	struct sf_role_row *row;
 	u64 ns = now - task->since;
 
-	sf_push_slice(&cpu->slices, task->role, task->since);
+	sf_history_push(&cpu->history, task->role, task->since);
 	if (cpu->ledger.is_kept)
 		sf_book_run(cpu, task, now);
 	if (!task->traced) {
@@ -143,6 +143,8 @@ static __always_inline void sf_book_wait(struct sf_cpu *cpu,
 	}
 	if (unlikely(task->migration.last_cpu != cpu->id))
 		sf_book_migration(cpu, task, ns);
+	if (unlikely(task->queue.name))
+		sf_book_queue(cpu, task, ns);
 }
 
 static __always_inline void sf_mark_if_long(struct sf_cpu *cpu,

@@ -84,12 +84,14 @@ struct sf_task {
 	struct sf_totals totals; /* (r); a sender reads them at any time */
 	struct sf_task_critical critical;
 	const unsigned long *allowed; /* its CPUs; NULL once it may have gone */
-	u32 nr_allowed; /* (r) when it last got a CPU */
+	u32 nr_allowed; /* (r) when its wait began, or else when it last got a CPU */
+	struct sf_task_queue queue;
 	struct sf_task_migration migration;
 	struct sf_task_throttle throttle;
 	struct sf_task_wakeup wakeup;
 	struct sf_task_preemption preemption;
-	struct sf_task_waste waste;
+	struct sf_span
+		expiry; /* (o) of the timer that it runs in a softirq; or 0 */
 	struct sf_task_counts counts;
 	struct sf_task_naming naming;
 	u64 probe_since; /* (o) */

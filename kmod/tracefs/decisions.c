@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The files migrations, wakeups and counters, which are no plain tables. */
+/* The files migrations, queues, wakeups and counters, which are no plain tables. */
 #include "tracefs/views.h"
 
 static void put_flow_moves(struct seq_file *m, const struct sf_reading *reading,
@@ -40,6 +40,31 @@ const struct sf_view sf_migrations_view = {
 		"# by distance and reason, then from CPU to CPU, then both for each path's hops\n",
 	.table = &sf_tables[SF_TABLE_MIGRATIONS],
 	.show = show_migration,
+};
+
+static void show_queues(struct seq_file *m, const struct sf_reading *reading,
+			const struct sf_record *record)
+{
+	const struct sf_flow_record *flow = (const void *)record;
+	const struct sf_queue_record *row;
+
+	sf_show_table(m, reading, record);
+	if (record->type != SF_RECORD_FLOW)
+		return;
+	row = sf_part_of(flow, SF_RECORD_HOP_QUEUE);
+	if (!row)
+		return;
+	sf_put_path(m, reading, flow);
+	seq_putc(m, '\n');
+	for (; row->head.type == SF_RECORD_HOP_QUEUE; row++)
+		sf_put_row(m, reading, &sf_tables[SF_TABLE_QUEUES], &row->head,
+			   sf_hops_of(flow)[row->owner].role);
+}
+
+const struct sf_view sf_queues_view = {
+	.heading = "# by role, and then for each path's hops\n",
+	.table = &sf_tables[SF_TABLE_QUEUES],
+	.show = show_queues,
 };
 
 static void put_shares(struct seq_file *m, const u64 *parts, int count,

@@ -46,8 +46,16 @@ static int features_show(struct seq_file *m, void *unused)
 	put_feature(m, "counters", IS_ENABLED(CONFIG_PERF_EVENTS),
 		    "perf events by role and situation, as an option",
 		    "needs CONFIG_PERF_EVENTS");
-	put_feature(m, "decisions", true,
-		    "wakeups, preemptions and wasted CPUs, as an option", NULL);
+	put_feature(
+		m, "decisions", true,
+		"wakeups, preemptions, slices and wasted CPUs, as an option",
+		NULL);
+	put_feature(m, "eevdf", !sf_why_no_eevdf(),
+		    "its reasons for not preempting, among the decisions",
+		    sf_why_no_eevdf());
+	put_feature(m, "sched_ext", IS_ENABLED(CONFIG_SCHED_CLASS_EXT),
+		    "dispatch queues, and why a scheduler was ejected",
+		    "needs CONFIG_SCHED_CLASS_EXT");
 	return 0;
 }
 

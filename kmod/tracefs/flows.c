@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The files flows, worst and histograms. */
+/* The files flows and histograms. */
 #include "tracefs/views.h"
 
 #define BAR "########################################"
@@ -30,7 +30,7 @@ void sf_put_path(struct seq_file *m, const struct sf_reading *reading,
 	}
 }
 
-static void put_hop_titles(struct seq_file *m, const char *more)
+void sf_put_hop_titles(struct seq_file *m, const char *more)
 {
 	static const char *const names[] = { SF_STATES(SF_AS_NAME) };
 	int state;
@@ -43,8 +43,8 @@ static void put_hop_titles(struct seq_file *m, const char *more)
 }
 
 /* Each state's time over @count; "-" for one that is not measured. */
-static void put_hop(struct seq_file *m, const struct sf_reading *reading,
-		    u32 role, const u64 *state_ns, u64 count)
+void sf_put_hop(struct seq_file *m, const struct sf_reading *reading, u32 role,
+		const u64 *state_ns, u64 count)
 {
 	const struct sf_begin_record *begin = reading->list.data;
 	int state;
@@ -123,7 +123,7 @@ static void put_top_culprit(struct seq_file *m,
 	sf_put_text(m, sf_role_in(reading, culprit)->name, 0);
 }
 
-/* One line for each cause that has a twentieth of the hop's backlog or pauses. */
+/* One line for each cause that has a twentieth of the hop's backlog and pauses, or run. */
 static void put_causes(struct seq_file *m, const struct sf_reading *reading,
 		       const struct sf_flow_record *flow,
 		       const struct sf_hop_record *hops, u32 hop, u64 count)
@@ -136,9 +136,11 @@ static void put_causes(struct seq_file *m, const struct sf_reading *reading,
 	for (; row && row->head.type == SF_RECORD_HOP_CAUSE; row++) {
 		u64 ns = charge_of(row, hop, hops != sf_hops_of(flow));
 
-		if (ns <= (state_ns[SF_BACKLOG] + state_ns[SF_DEVICE] +
-			   state_ns[SF_BLOCKED]) /
-				  20)
+		if (ns <=
+		    (state_ns[SF_BACKLOG] + state_ns[SF_DEVICE] +
+		     state_ns[SF_BLOCKED] + state_ns[SF_LATE] +
+		     (row->wait >= SF_CAUSE_LATE ? state_ns[SF_RUN] : 0)) /
+			    20)
 			continue;
 		seq_printf(m, "    %-*s", SF_ROLE_CELL - 1, names[row->wait]);
 		sf_put_mean(m, ns, count, SF_CELL);
@@ -156,7 +158,7 @@ static void put_hops(struct seq_file *m, const struct sf_reading *reading,
 	u32 i = flow->kind != SF_FLOW_LOOP && flow->nr_hops > 1;
 
 	for (; i < flow->nr_hops; i++) {
-		put_hop(m, reading, hops[i].role, hops[i].state_ns, count);
+		sf_put_hop(m, reading, hops[i].role, hops[i].state_ns, count);
 		put_top_culprit(m, reading, flow, i, hops != sf_hops_of(flow));
 		seq_putc(m, '\n');
 		put_causes(m, reading, flow, hops, i, count);
@@ -262,7 +264,7 @@ static void show_flow(struct seq_file *m, const struct sf_reading *reading,
 	seq_putc(m, '\n');
 	put_backlogs(m, reading, flow);
 	put_migrated(m, flow);
-	put_hop_titles(m, "");
+	sf_put_hop_titles(m, "");
 	put_hops(m, reading, flow, sf_hops_of(flow), flow->count);
 
 	tail = sf_part_of(flow, SF_RECORD_TAIL);
@@ -279,58 +281,6 @@ const struct sf_view sf_flows_view = {
 		"# paths of work by total time, with each hop's mean time in each state\n"
 		"# backlog is the wait in a pipe or socket; under wakeups_only, flows leave it out\n",
 	.show = show_flow,
-};
-
-static void put_worst_hop(struct seq_file *m, const struct sf_reading *reading,
-			  const struct sf_worst_hop *hop)
-{
-	put_hop(m, reading, hop->role, hop->state_ns, 1);
-	seq_printf(m, " %7u %4u%c", hop->tid, hop->cpu,
-		   hop->migrated ? '*' : ' ');
-	if (hop->culprit) {
-		sf_put_time(m, hop->culprit_ns, SF_CELL);
-		seq_putc(m, ' ');
-		sf_put_text(m, sf_role_in(reading, hop->culprit)->name, 0);
-	}
-	seq_putc(m, '\n');
-}
-
-static void show_worst(struct seq_file *m, const struct sf_reading *reading,
-		       const struct sf_record *record)
-{
-	const struct sf_worst_record *worst = (const void *)record;
-	u32 i;
-
-	if (record->type != SF_RECORD_WORST &&
-	    record->type != SF_RECORD_TRIGGER)
-		return;
-	seq_printf(m, "\n%s ", sf_flow_kind_names[worst->kind]);
-	for (i = 0; i < worst->nr_hops; i++) {
-		seq_puts(m, i ? " > " : "");
-		sf_put_text(m, sf_role_in(reading, worst->hops[i].role)->name,
-			    0);
-	}
-	seq_puts(m, "\n  took");
-	sf_put_time(m, worst->total_ns, 0);
-	seq_printf(m, ", until %llu.%06llu", worst->end_ns / NSEC_PER_SEC,
-		   worst->end_ns % NSEC_PER_SEC / NSEC_PER_USEC);
-	if (record->type == SF_RECORD_TRIGGER) {
-		seq_puts(m, "; it passed stop_above, and froze the trace");
-	} else {
-		seq_printf(m, "; the p50 of its %llu samples is",
-			   worst->path_count);
-		sf_put_time(m, worst->path_p50_ns, 0);
-	}
-	seq_putc(m, '\n');
-	put_hop_titles(m, "     tid  cpu");
-	for (i = worst->kind != SF_FLOW_LOOP; i < worst->nr_hops; i++)
-		put_worst_hop(m, reading, &worst->hops[i]);
-}
-
-const struct sf_view sf_worst_view = {
-	.heading =
-		"# the slowest flows, whole; paths with under 20 samples last; * migrated\n",
-	.show = show_worst,
 };
 
 /* Adds up the entries of one power of two, from *@i on. */

@@ -46,6 +46,16 @@ static void put_key(struct seq_file *m, const struct sf_reading *reading,
 		seq_printf(m, "%-*u ", width, key);
 }
 
+static void put_tenths(struct seq_file *m, u64 sum, u64 per, int width)
+{
+	if (!per) {
+		seq_printf(m, " %*s", width, "-");
+		return;
+	}
+	sum = mul_u64_u64_div_u64(sum, 10, per);
+	seq_printf(m, " %*llu.%llu", width - 2, sum / 10, sum % 10);
+}
+
 static void put_figure(struct seq_file *m, const struct sf_reading *reading,
 		       const struct sf_column *column,
 		       const struct sf_record *record, u32 role)
@@ -70,6 +80,9 @@ static void put_figure(struct seq_file *m, const struct sf_reading *reading,
 	case SF_COLUMN_MEAN:
 		sf_put_mean(m, sum, sf_sum_of(record, column->per), width);
 		break;
+	case SF_COLUMN_RATIO:
+		put_tenths(m, sum, sf_sum_of(record, column->per), width);
+		break;
 	case SF_COLUMN_SHARE:
 		sf_put_percent(m, sum, sf_role_in(reading, role)->waited_ns,
 			       width);
@@ -78,9 +91,7 @@ static void put_figure(struct seq_file *m, const struct sf_reading *reading,
 		sf_put_percent(m, sum, begin->now_ns - begin->start_ns, width);
 		break;
 	case SF_COLUMN_DEPTH:
-		sum = mul_u64_u64_div_u64(sum, 10,
-					  begin->now_ns - begin->start_ns ?: 1);
-		seq_printf(m, " %*llu.%llu", width - 2, sum / 10, sum % 10);
+		put_tenths(m, sum, begin->now_ns - begin->start_ns, width);
 		break;
 	default:
 		hist = sf_next_hist(record);

@@ -68,6 +68,9 @@ void sf_show_table(struct seq_file *m, const struct sf_reading *reading,
 /* flows.c */
 void sf_put_path(struct seq_file *m, const struct sf_reading *reading,
 		 const struct sf_flow_record *flow);
+void sf_put_hop_titles(struct seq_file *m, const char *more);
+void sf_put_hop(struct seq_file *m, const struct sf_reading *reading, u32 role,
+		const u64 *state_ns, u64 count);
 const struct sf_hop_record *sf_hops_of(const struct sf_flow_record *flow);
 
 /* The first record of @type that belongs to @flow, or NULL. */
@@ -84,6 +87,9 @@ extern const struct sf_view sf_flows_view;
 extern const struct sf_view sf_critical_view;
 extern const struct sf_view sf_histograms_view;
 extern const struct sf_view sf_worst_view;
+extern const struct sf_view sf_delayed_view;
+extern const struct sf_view sf_ejection_view;
+extern const struct sf_view sf_queues_view;
 extern const struct sf_view sf_migrations_view;
 extern const struct sf_view sf_wakeups_view;
 extern const struct sf_view sf_counters_view;

@@ -509,8 +509,10 @@ class BadFiles(CommandTest):
     def test_later_additions_are_skipped(self):
         rows = [record(77, "Q", 1), hist(9, (1, 1))]
         for row in pipeline():
-            rows.append(record(struct.unpack_from("=I", row)[0],
-                               tail=row[8:] + b"\xee" * 16))
+            kind, = struct.unpack_from("=I", row)
+            # The rows are version 1's, and a flow has had one field added.
+            added = bytes(8 if kind == FLOW else 0)
+            rows.append(record(kind, tail=row[8:] + added + b"\xee" * 16))
         content = (opening() + frame(99, b"any") + events() + snapshot(rows)
                    + CLOSING)
         self.assertEqual(self.json(content), self.json(recording(pipeline())))

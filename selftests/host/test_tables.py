@@ -305,7 +305,9 @@ class Growth(Recorded):
             f"{os.environ['SCHEDFLOW']} top schedflow.sf", self.folder)
         self.addCleanup(window.close)
         window.wait("q quit")
-        self.assertEqual(rows(window.press("9", "Naps]"))[0][:3],
+        window.press("9", "Dispatch queues]")
+        window.press("Tab", "Interrupts]")
+        self.assertEqual(rows(window.press("Tab", "Naps]"))[0][:3],
                          ["server", "client", "61"])
 
     def test_the_table_is_compared(self):

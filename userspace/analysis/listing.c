@@ -271,6 +271,9 @@ struct value listing_value(const struct listing *listing,
 		value.label = column->labels[value.amount];
 	} else if (column->kind == SF_COLUMN_MEAN) {
 		per = sf_sum_of(row->record, column->per);
+	} else if (column->kind == SF_COLUMN_RATIO) {
+		value.whole = sf_sum_of(row->record, column->per);
+		per = !!value.whole;
 	} else if (column->kind == SF_COLUMN_SHARE) {
 		value.whole = row->role ? role_waited_ns(row->role) : 0;
 		per = !!value.whole;
@@ -294,7 +297,8 @@ struct value listing_value(const struct listing *listing,
 	value.amount /= per ?: 1;
 	if (!value.is_known)
 		value.figure = (struct figure){ "-" };
-	else if (column->kind == SF_COLUMN_DEPTH)
+	else if (column->kind == SF_COLUMN_DEPTH ||
+		 column->kind == SF_COLUMN_RATIO)
 		snprintf(value.figure.text, sizeof(value.figure.text), "%.1f",
 			 value_rank(&value));
 	else if (value.whole)

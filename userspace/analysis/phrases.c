@@ -23,9 +23,10 @@ static const struct {
 	[SF_BACKLOG] = { "in backlog", "behind" },
 	[SF_DEVICE] = { "waiting", "for" },
 	[SF_BLOCKED] = { "blocked", "on" },
+	[SF_LATE] = { "waiting for a late timer", "held up by" },
 };
 
-/* Likewise, for what lay behind the last three. */
+/* Likewise, for what lay behind the last four, and for interrupts. */
 static const struct {
 	const char *alone;
 	const char *by; /* NULL if the culprit is the receiver itself */
@@ -37,13 +38,15 @@ static const struct {
 	[SF_CAUSE_UNKNOWN] = { "in backlog, before it was known as the reader" },
 	[SF_CAUSE_DEVICE] = { "waiting on a device", "named" },
 	[SF_CAUSE_BLOCKED] = { "blocked", "until woken by" },
+	[SF_CAUSE_LATE] = { "waiting for a late timer", "held up by" },
+	[SF_CAUSE_INTERRUPT] = { "interrupted", "by" },
 };
 
 /* The culprits that are no task. */
 static const char *const circumstances[SF_NR_FIXED_ROLES] = {
 	[SF_ROLE_IDLE] = "on an idle CPU",
 	[SF_ROLE_SHORT] = "in waits too short for a culprit",
-	[SF_ROLE_EARLIER] = "for longer than the CPU's history",
+	[SF_ROLE_EARLIER] = "behind tasks that the CPU has forgotten",
 	[SF_ROLE_ELSEWHERE] = "on another CPU",
 };
 
@@ -61,9 +64,9 @@ const char *role_meaning(__u32 id)
 		[SF_ROLE_SHORT] =
 			"waits under --culprit-min, for which no culprit is sought",
 		[SF_ROLE_EARLIER] =
-			"so long before the wait ended that the CPU no longer knew who ran",
+			"so many roles ran that the CPU's history forgot the least",
 		[SF_ROLE_ELSEWHERE] =
-			"the task was in another queue than that of the CPU which it got",
+			"the task waited on a CPU that is no longer known",
 	};
 
 	return id < SF_NR_FIXED_ROLES ? meanings[id] : NULL;
@@ -97,29 +100,35 @@ void phrase_state(struct buffer *text, enum sf_state state)
 	buffer_printf(text, "%s", phrases[state].alone);
 }
 
+static void phrase_blame(struct buffer *text, bool is_late, const char *by,
+			 __u32 id, const char *name)
+{
+	if (is_late && id == SF_ROLE_SHORT) {
+		buffer_printf(text, ", held up too briefly for a culprit");
+	} else if (is_late && !strcmp(name, SF_SLACK_ROLE_NAME)) {
+		buffer_printf(text, ", within its slack");
+	} else if (id < SF_NR_FIXED_ROLES && circumstances[id]) {
+		buffer_printf(text, " %s", circumstances[id]);
+	} else {
+		buffer_printf(text, " %s ", by);
+		phrase_name(text, name);
+	}
+}
+
 void phrase_culprit(struct buffer *text, enum sf_state state, __u32 id,
 		    const char *name)
 {
-	if (id < SF_NR_FIXED_ROLES && circumstances[id]) {
-		buffer_printf(text, " %s", circumstances[id]);
-		return;
-	}
-	buffer_printf(text, " %s ", phrases[state].by ?: "for");
-	phrase_name(text, name);
+	phrase_blame(text, state == SF_LATE, phrases[state].by ?: "for", id,
+		     name);
 }
 
 void phrase_cause(struct buffer *text, enum sf_cause cause, __u32 id,
 		  const char *name)
 {
 	buffer_printf(text, "%s", cause_phrases[cause].alone);
-	if (!cause_phrases[cause].by || !name)
-		return;
-	if (id < SF_NR_FIXED_ROLES && circumstances[id]) {
-		buffer_printf(text, " %s", circumstances[id]);
-		return;
-	}
-	buffer_printf(text, " %s ", cause_phrases[cause].by);
-	phrase_name(text, name);
+	if (cause_phrases[cause].by && name)
+		phrase_blame(text, cause == SF_CAUSE_LATE,
+			     cause_phrases[cause].by, id, name);
 }
 
 struct lines phrase_causes(const struct flow *flow, enum flow_part part)
@@ -200,7 +209,10 @@ static bool describe_causes(struct buffer *text, const struct flow *flow,
 			leading = cause;
 		}
 	}
-	if (!most.leader)
+	/* Only interrupts lie behind a run, and seldom much of it. */
+	if (!most.leader ||
+	    (state == SF_RUN &&
+	     most.total_ns < flow->hops[hop].state_ns[part][state] / 2))
 		return false;
 	phrase_cause(text, leading, most.leader->id, most.leader->name);
 	buffer_printf(text, " (%s)",
@@ -208,6 +220,59 @@ static bool describe_causes(struct buffer *text, const struct flow *flow,
 				   flow->hops[hop].state_ns[part][state])
 			      .text);
 	return true;
+}
+
+void phrase_queue(struct buffer *text, const char *name)
+{
+	if (!strcmp(name, "bpf"))
+		buffer_printf(text, "in the BPF scheduler's own keeping");
+	else if (!strncmp(name, "dsq:", strlen("dsq:")))
+		buffer_printf(text, "in the scheduler's queue %s", name);
+	else
+		buffer_printf(text, "in the %s queue", name);
+}
+
+/* The one that had most of the hop's waits, if any did. */
+static void add_queue(struct buffer *text, const struct flow *flow, size_t hop)
+{
+	const __u64 *state_ns = flow->hops[hop].state_ns[ALL_SAMPLES];
+
+	for (size_t i = 0; i < flow->queues.count; i++) {
+		const struct entry *row = &flow->queues.items[i];
+
+		if (row->queue->owner != hop ||
+		    row->queue->ns <=
+			    (sf_delay_ns(state_ns) + state_ns[SF_YIELD]) / 2)
+			continue;
+		buffer_printf(text, " ");
+		phrase_queue(text, row->roles[1]->name);
+	}
+}
+
+const char *fate_meaning(enum sf_fate fate)
+{
+	static const char *const meanings[SF_NR_FATES] = {
+		[SF_FATE_IDLE] = "the wakee found an idle CPU",
+		[SF_FATE_PREEMPTED] = "the wakee took the CPU at once",
+		[SF_FATE_OTHERS] = "the CPU picked another task first",
+		[SF_FATE_CLASS] =
+			"the running task had a higher class or priority",
+		[SF_FATE_POLICY] = "the wakee's policy never preempts",
+		[SF_FATE_SLICE] = "the running task kept its slice",
+		[SF_FATE_SCHED_EXT] = "the BPF scheduler did not preempt",
+		[SF_FATE_INELIGIBLE] =
+			"the wakee had used more than its share, and was not eligible",
+		[SF_FATE_LATER_DEADLINE] =
+			"the wakee's deadline was later than the running task's",
+		[SF_FATE_NOT_FIRST] =
+			"a third task had an earlier deadline than the wakee",
+		[SF_FATE_PROTECTED] =
+			"only the protection of the running task's slice stood in the way",
+		[SF_FATE_NOT_TRIED] =
+			"the wakee was the best pick, but preemption was not tried",
+	};
+
+	return meanings[fate];
 }
 
 void phrase_hop(struct buffer *text, const struct flow *flow, size_t hop,
@@ -225,6 +290,8 @@ void phrase_hop(struct buffer *text, const struct flow *flow, size_t hop,
 	buffer_printf(text, "%s",
 		      state_ns[leading] ? phrases[leading].alone : "-");
 	blame = flow_blame(flow, hop, wait_of_state(leading), part);
+	if (blame.leader && part == ALL_SAMPLES)
+		add_queue(text, flow, hop);
 	if (blame.leader)
 		describe_culprit(text, leading, &blame);
 }
@@ -276,11 +343,20 @@ void phrase_sample(struct buffer *text, const struct sample *sample)
 		format_share(hops[at].state_ns[leading], stats->total_ns).text);
 	phrase_state(text, leading);
 	culprit = sample->culprits[at];
-	if (culprit && phrases[leading].by) {
+	if (leading == SF_RUN &&
+	    hops[at].interrupted_ns > hops[at].state_ns[SF_RUN] / 4) {
+		buffer_printf(text, ", of which interrupts took %s",
+			      format_time(hops[at].interrupted_ns).text);
+		if (!culprit || hops[at].culprit_ns > hops[at].interrupted_ns)
+			return;
+		buffer_printf(text, "; its main culprit was ");
+		phrase_name(text, culprit->name);
+	} else if (culprit && phrases[leading].by) {
 		phrase_culprit(text, leading, culprit->id, culprit->name);
-		buffer_printf(text, " (%s)",
-			      format_time(hops[at].culprit_ns).text);
+	} else {
+		return;
 	}
+	buffer_printf(text, " (%s)", format_time(hops[at].culprit_ns).text);
 }
 
 void phrase_backlog(struct buffer *text, const struct backlog *backlog)

@@ -55,4 +55,8 @@ struct lines phrase_backlogs(const struct snapshot *snapshot,
 /* Returns an allocated reason, or NULL if the top path stands for the run. */
 char *why_no_path_dominates(const struct snapshot *snapshot);
 
+/* As in "in the global queue". */
+void phrase_queue(struct buffer *text, const char *name);
+const char *fate_meaning(enum sf_fate fate);
+
 #endif /* SCHEDFLOW_ANALYSIS_PHRASES_H */

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* schedflow report: reads a recording and hands it to one of the formats. */
+#include <strings.h>
+
 #include "commands/commands.h"
 #include "util/message.h"
 #include "views/page/page.h"
@@ -27,7 +29,8 @@ static const struct option_row rows[] = {
 	{ "--hist", 0, NULL,
 	  "also draw the histograms of the flows and roles shown",
 	  SET_FLAG(options.report.histograms) },
-	{ "--worst", 0, NULL, "show only the slowest flows, as timelines",
+	{ "--worst", 0, NULL,
+	  "show only the slowest flows, and what their CPUs ran; with --sort delay, the most delayed",
 	  SET_FLAG(options.report.worst) },
 	{ "--table", 0, "NAME", "show only %s", SET_CHOICE(options.table),
 	  .list_values = table_names },
@@ -41,6 +44,18 @@ static const struct option_row rows[] = {
 	{},
 };
 
+/* With --worst, --sort names one of its two rankings. */
+static int take_ranking(struct report_options *report)
+{
+	const char *name = report->choice.sort;
+
+	report->choice.sort = NULL;
+	report->by_delay = !strcasecmp(name, "delay");
+	if (!report->by_delay && strcasecmp(name, "time") != 0)
+		return misuse("--worst can be sorted by time or by delay");
+	return 0;
+}
+
 static int run_report(const struct command_line *line)
 {
 	const char *path = line->words[0] ?: DEFAULT_RECORDING;
@@ -52,6 +67,9 @@ static int run_report(const struct command_line *line)
 		return misuse("give only one of --json and --html");
 	if (line->nr_words > 1)
 		return misuse("give only one recording");
+	if (options.report.worst && options.report.choice.sort &&
+	    take_ranking(&options.report))
+		return BAD_USAGE;
 	if ((options.table >= 0 || is_selection(&options.report)) &&
 	    (options.page || options.report.worst))
 		return misuse(

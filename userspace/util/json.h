@@ -77,6 +77,11 @@ static inline json_object *item_of(const json_object *array, size_t index)
 	return array ? json_object_array_get_idx(array, index) : NULL;
 }
 
+static inline __u64 number_in(const json_object *object, const char *key)
+{
+	return json_object_get_uint64(member_of(object, key));
+}
+
 static inline json_object *strings(const struct lines *lines)
 {
 	json_object *array = new_array();

@@ -8,6 +8,8 @@
 #include "util/memory.h"
 #include "util/text.h"
 
+#define NEEDS_QUOTES " \t\n\"'\\`$&|;<>()[]{}*?#~!"
+
 #define INVALID UINT32_MAX
 #define ELLIPSIS "..."
 
@@ -160,4 +162,17 @@ void text_wrap(const char *text, size_t column, size_t indent)
 		printf("%*s", (int)indent, "");
 		column = indent;
 	}
+}
+
+void text_quote(struct buffer *line, const char *word)
+{
+	const char *quote = !*word || strpbrk(word, NEEDS_QUOTES) ? "'" : "";
+
+	buffer_printf(line, "%s", quote);
+	for (; *word; word++)
+		if (*word == '\'')
+			buffer_printf(line, "'\"'\"'");
+		else
+			buffer_append(line, word, 1);
+	buffer_printf(line, "%s", quote);
 }

@@ -29,4 +29,9 @@ char *text_shorten(const char *text, size_t size);
  */
 void text_wrap(const char *text, size_t column, size_t indent);
 
+struct buffer;
+
+/* Appends @word as one would type it in a shell. */
+void text_quote(struct buffer *line, const char *word);
+
 #endif /* SCHEDFLOW_UTIL_TEXT_H */

@@ -67,7 +67,7 @@ class CriticalPath(unittest.TestCase):
         m.switch(950 * US, IDLE, "dead")
         self.assertEqual(m.stop(1000 * US).critical["command"], {
             ("main", "run", None): (20 + 45) * US,
-            ("slow", "queue", "(elsewhere)"): 5 * US,
+            ("slow", "queue", "main"): 5 * US,
             ("slow", "queue", "(idle)"): 700 * US,
             ("slow", "run", None): 175 * US,
             ("main", "waking", None): 2 * US,

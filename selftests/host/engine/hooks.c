@@ -2,6 +2,9 @@
 /* Makes the calls that kmod/hooks/ would, from events that were written down. */
 #include "host.h"
 
+/* What each task is given with a CPU. */
+#define SLICE_NS 3000000
+
 /* An event, and where it happens. */
 struct scene {
 	struct tracer *tracer;
@@ -243,6 +246,7 @@ static void decide(const struct scene *scene, struct sf_task *prev,
 
 	if (next->traced && sf_is_waiting(next))
 		sf_find_waste(scene->cpu, next, now);
+	sf_time_slices(scene->cpu, prev, state, false, SLICE_NS, now);
 	sf_judge_wakeup(scene->cpu, prev, next, now);
 	sf_time_preemptions(scene->cpu, prev, state == SF_PREEMPT, next, now);
 }
@@ -290,6 +294,42 @@ static void on_migrate(const struct scene *scene)
 		   task->links.pending_waker.both ? SF_REASON_WAKE :
 						    SF_REASON_IDLE,
 		   now);
+}
+
+/* The task, which waits, is in a queue of sched_ext's. 0 is the local one. */
+static void on_enqueue(const struct scene *scene)
+{
+	u64 id = strtoull(scene->event->args[2], NULL, 0);
+
+	named(scene, 0, SF_PREEMPT)->queue = (struct sf_task_queue){
+		.name = id ? sf_own_queue(scene->cpu, id) :
+			     scene->cpu->engine->queues.fixed[SF_QUEUE_LOCAL],
+		.depth = atoi(scene->event->args[3]),
+		.is_shared = !!id,
+	};
+}
+
+/* One begins, or with the name "-" ends. */
+static void on_interrupt(const struct scene *scene)
+{
+	const char *const *args = scene->event->args;
+
+	running(scene);
+	sf_interrupt(scene->cpu, is(args[0], "hard") ? SF_HARD : SF_SOFT,
+		     is(args[1], "-") ? SF_ROLE_NONE :
+					sf_irq_role(scene->cpu, args[1]),
+		     scene->event->now);
+}
+
+/* The timer that has just begun to wake the task was set for these times. */
+static void on_expiry(const struct scene *scene)
+{
+	const char *const *args = scene->event->args;
+
+	sf_add_lateness(scene->cpu, named(scene, 0, SF_SLEEP),
+			(struct sf_span){ EPOCH + atoll(args[2]),
+					  EPOCH + atoll(args[3]) },
+			scene->event->now);
 }
 
 static void on_cookie(const struct scene *scene)
@@ -396,6 +436,9 @@ static const struct handler {
 	{ "softirq_entry", 1, on_softirq_entry },
 	{ "migrate", 3, on_migrate },
 	{ "exists", 3, on_exists },
+	{ "enqueue", 4, on_enqueue },
+	{ "interrupt", 2, on_interrupt },
+	{ "expiry", 4, on_expiry },
 	{ "cookie", 0, on_cookie },
 	{ "member", 3, on_member },
 	{ "throttle", 1, on_throttle },

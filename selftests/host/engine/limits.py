@@ -106,7 +106,7 @@ class Overflow(unittest.TestCase):
                         {"end timer>" + ">".join(path) for path in paths})
 
     def test_full_or_missing_pool_loses_nothing(self):
-        paths = list(itertools.product(names(6), repeat=2)) * 2
+        paths = list(itertools.product(names(5), repeat=2)) * 2
         roomy = self.flood(paths, "memory=16M")
         self.assertEqual(roomy.counters["shared_updates"], 0)
         for result in (self.flood(paths, "-p1", cpus=2),

@@ -50,6 +50,64 @@ static void print_sample(const char *type, const struct sf_worst_record *worst)
 	}
 }
 
+static void print_moment(const struct sf_moment_record *moment)
+{
+	const struct sf_moment_slice *slice;
+
+	begin_line("moment");
+	PRINT(moment->end_ns - EPOCH, moment->delay_ns);
+	for (slice = moment->slices; slice < moment->slices + moment->nr_slices;
+	     slice++)
+		printf(", [%u, %u, %llu, %llu, %llu]", slice->cpu, slice->role,
+		       slice->start_ns - EPOCH, slice->ns, slice->held_ns);
+}
+
+static void print_rule(const struct sf_record *record)
+{
+	static const char *const fates[] = { SF_FATES(SF_AS_NAME) };
+	static const char *const endings[] = { SF_ENDINGS(SF_AS_NAME) };
+	const union {
+		struct sf_queue_record queue;
+		struct sf_fate_record fate;
+		struct sf_slices_record slices;
+		struct sf_waits_record waits;
+	} *r = (const void *)record;
+
+	switch (record->type) {
+	case SF_RECORD_QUEUE:
+	case SF_RECORD_HOP_QUEUE:
+		begin_line(record->type == SF_RECORD_QUEUE ? "queue" :
+							     "hop_queue");
+		PRINT(r->queue.owner, r->queue.queue, r->queue.count,
+		      r->queue.ns, r->queue.depths, r->queue.depth_sum);
+		break;
+	case SF_RECORD_FATE:
+		begin_line("fate");
+		print_text(fates[r->fate.fate]);
+		PRINT(r->fate.role, r->fate.count, r->fate.ns);
+		break;
+	case SF_RECORD_SLICES:
+		begin_line("slices");
+		print_text(endings[r->slices.ending]);
+		PRINT(r->slices.role, r->slices.count, r->slices.used_ns,
+		      r->slices.given_ns);
+		break;
+	case SF_RECORD_INTERRUPT:
+		begin_line("interrupt");
+		PRINT(r->waits.owner, r->waits.first, r->waits.count,
+		      r->waits.ns);
+		break;
+	case SF_RECORD_DELAYED:
+		print_sample("delayed", (const void *)record);
+		break;
+	case SF_RECORD_MOMENT:
+		print_moment((const void *)record);
+		break;
+	default:
+		errx(1, "unknown record type %u", record->type);
+	}
+}
+
 static void print_decision(const struct sf_record *record)
 {
 	static const char *const waits[] = { "move", "hop_move", "pair",
@@ -95,7 +153,7 @@ static void print_decision(const struct sf_record *record)
 			     (const void *)record);
 		break;
 	default:
-		errx(1, "unknown record type %u", record->type);
+		print_rule(record);
 	}
 }
 

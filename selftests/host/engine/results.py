@@ -8,7 +8,7 @@ from collections import namedtuple
 from types import SimpleNamespace
 
 STATES = ("run sleep waking queue preempt yield throttle probe backlog device "
-          "blocked").split()
+          "blocked late").split()
 WAITS = "wakeup preempt yield".split()
 ROLE_FIELDS = ("still_waiting still_waiting_ns switches preemptions yields "
                "migrations").split()
@@ -16,7 +16,9 @@ ROLE_FIELDS = ("still_waiting still_waiting_ns switches preemptions yields "
 Edge = namedtuple("Edge", "count handbacks sleep waking queue")
 Channel = namedtuple("Channel", "count batched bytes wait")
 Cpu = namedtuple("Cpu", "own others idle_waiting idle waited")
-Sample = namedtuple("Sample", "end total p50 hops")
+Sample = namedtuple("Sample", "end total p50 hops cpus")
+Slice = namedtuple("Slice", "role start ns held")
+Queue = namedtuple("Queue", "count ns depths depth_sum")
 SampleHop = namedtuple("SampleHop", "role tid cpu culprit culprit_ns states")
 Hist = namedtuple("Hist", "count sum p50 p90 p99 p100")
 
@@ -55,6 +57,8 @@ class Snapshot:
         self.channels, self.spreads = {}, {}
         self.cpus, self.ran, self.critical, self.undelayed = {}, {}, {}, {}
         self.backlogs, self.worst, self.trigger = [], [], None
+        self.queues, self.fates, self.slices, self.interrupts = {}, {}, {}, {}
+        self.delayed, self._last_sample = [], None
         self.nr_records, self._most_in_other = 0, 0
         for kind, *fields in lines:
             if kind != "event":
@@ -128,7 +132,7 @@ class Snapshot:
             kind=kind, nr_hops=nr_hops, count=count, total=total, roles=[],
             hops=[], hists={}, first_edge_count=first_edge_count,
             tail=None, tail_hops=[], culprits={}, tail_culprits={},
-            causes={}, migrated=None, waits={},
+            causes={}, migrated=None, waits={}, queues={},
             most_in_other=self._most_in_other)
 
     def _tail(self, count, total):
@@ -177,10 +181,36 @@ class Snapshot:
 
     def _sample(self, end, total, p50, *hops):
         assert total == sum(sum(hop[5:]) for hop in hops)
-        return Sample(end, total, p50, [
+        self._last_sample = Sample(end, total, p50, [
             SampleHop(self.names[role], tid, cpu, self.names.get(culprit), ns,
                       nonzero(STATES, states))
-            for role, tid, cpu, culprit, ns, *states in hops])
+            for role, tid, cpu, culprit, ns, *states in hops], {})
+        return self._last_sample
+
+    def _moment(self, end, _, *slices):
+        assert end == self._last_sample.end
+        for cpu, role, *fields in reversed(slices):
+            self._last_sample.cpus.setdefault(cpu, []).append(
+                Slice(self.names[role], *fields))
+
+    def _delayed(self, *fields):
+        self.delayed.append(self._sample(*fields))
+
+    def _queue(self, role, queue, *fields):
+        add_once(self.queues, (self.names[role], self.names[queue]),
+                 Queue(*fields))
+
+    def _hop_queue(self, hop, queue, *fields):
+        add_once(self._owner.queues, (hop, self.names[queue]), Queue(*fields))
+
+    def _fate(self, fate, role, *sums):
+        add_once(self.fates, (self.names[role], fate), sums)
+
+    def _slices(self, ending, role, *sums):
+        add_once(self.slices, (self.names[role], ending), sums)
+
+    def _interrupt(self, role, name, *sums):
+        add_once(self.interrupts, (self.names[role], self.names[name]), sums)
 
     def _worst(self, *fields):
         self.worst.append(self._sample(*fields))
@@ -215,7 +245,8 @@ class Snapshot:
                            if key[0] == place) == sum(
                     hop.get(state, 0) for state in STATES[2:6]), path
                 assert sum(ns for key, ns in flow.causes.items()
-                           if key[0] == place) == sum(
+                           if key[0] == place
+                           and key[1] != "interrupted") == sum(
                     hop.get(state, 0) for state in STATES[8:]), path
         assert set(self.culprits) <= set(self.roles), "a victim has no row"
         for name, role in self.roles.items():

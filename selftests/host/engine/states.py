@@ -246,19 +246,10 @@ class Culprits(unittest.TestCase):
             "a": {"(short waits)": {"wakeup": 50 * US - 1},
                   "(idle)": {"wakeup": 50 * US}}})
 
-    def test_wait_longer_than_the_ring_of_32_slices(self):
-        m = Machine("victim")
-        for i in range(100):
-            m.switch((1 + i) * MS, "xy"[i % 2], "runnable")
-        m.switch(101 * MS, "victim")
-        self.assertEqual(m.stop(102 * MS).culprits["victim"], {
-            "x": {"preempt": 16 * MS}, "y": {"preempt": 16 * MS},
-            "(earlier)": {"preempt": 68 * MS}})
-
     def test_wait_on_another_cpu(self):
         m = Machine("victim", "y")
         m.switch(1 * MS, "x", "yield")
         m.about(4 * MS, "migrate", "victim", 1)
         m.switch(6 * MS, "victim", cpu=1)
         self.assertEqual(m.stop(7 * MS).culprits["victim"], {
-            "(elsewhere)": {"yield": 3 * MS}, "y": {"yield": 2 * MS}})
+            "x": {"yield": 3 * MS}, "y": {"yield": 2 * MS}})

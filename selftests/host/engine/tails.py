@@ -59,7 +59,8 @@ class Tail(unittest.TestCase):
             m.switch(1000 + 3000 * number, f"hog{number}", "runnable")
             m.switch(3000 + 3000 * number, "a", "runnable")
         m.switch(250_000, IDLE)
-        result = m.stop(250_000, "culprit_min=1us", "group=name", "memory=32M",
+        # There is a row for each hog behind each other.
+        result = m.stop(250_000, "culprit_min=1us", "group=name", "memory=96M",
                         "max_tasks=128")
         culprits = result.flows["end timer>a"].culprits
         self.assertEqual(culprits[1, "preempt", "hog63"], 2000)

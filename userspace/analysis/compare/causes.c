@@ -4,6 +4,7 @@
 
 #include "analysis/compare/causes.h"
 #include "analysis/compare/judge.h"
+#include "analysis/compare/rules.h"
 #include "analysis/phrases.h"
 #include "reader/recording/conditions.h"
 #include "util/sort.h"
@@ -51,7 +52,8 @@ struct ranked_causes causes_of(const struct row *row, enum measure measure)
 
 static bool has_cause(const struct cause_key *key)
 {
-	return SF_FLOW_STATES >> key->state & 1;
+	return SF_FLOW_STATES >> key->state & 1 ||
+	       key->cause == SF_CAUSE_INTERRUPT;
 }
 
 const char *cause_name(const struct cause_key *key)
@@ -96,6 +98,11 @@ const char *cause_owner(const struct cause_key *key)
 {
 	if (key->state == SF_PROBE)
 		return "tracing";
+	if (has_cause(key) && key->cause >= SF_CAUSE_LATE)
+		return key->culprit && !strcmp(key->culprit->name,
+					       SF_SLACK_ROLE_NAME) ?
+			       "program" :
+			       "kernel";
 	if (has_cause(key))
 		return key->cause == SF_CAUSE_DELAY || is_effect_of_delay(key) ?
 			       "scheduler" :
@@ -179,26 +186,28 @@ void describe_cause(struct buffer *text, const struct comparison *comparison,
 		    const struct cause_key *key, struct lines *factors)
 {
 	const struct row *culprit = key->culprit;
+	bool is_wait = !has_cause(key) || key->cause == SF_CAUSE_DELAY;
 
 	if (has_cause(key))
 		phrase_cause(text, key->cause, culprit ? culprit->id : 0,
-			     culprit ? culprit->name : NULL);
+			     culprit && !is_wait ? culprit->name : NULL);
 	else
 		phrase_state(text, key->state);
 	if (is_effect_of_delay(key))
 		buffer_printf(
 			text,
 			": that takes as long as before, but piles up with its waits for a CPU");
-	else if (key->state == SF_RUN ||
+	else if ((key->state == SF_RUN && !has_cause(key)) ||
 		 (has_cause(key) && key->cause == SF_CAUSE_WORK))
 		buffer_printf(text,
 			      ": the program's own time, not the scheduler's");
-	if (!culprit || (has_cause(key) && key->cause != SF_CAUSE_DELAY))
+	if (!culprit || !is_wait)
 		return;
-	if (!has_cause(key))
-		phrase_culprit(text, key->state, culprit->id, culprit->name);
+	describe_queue(text, key);
+	phrase_culprit(text, key->state, culprit->id, culprit->name);
 	describe_culprit(text, comparison, culprit, factors);
 	describe_traits(text, comparison, key->role, "", factors);
 	if (culprit != key->role)
 		describe_traits(text, comparison, culprit, "culprit_", factors);
+	describe_rules(text, key);
 }

@@ -25,10 +25,10 @@ static inline bool has_causes(enum measure measure)
 /* Empty for a measure that has none. */
 struct ranked_causes causes_of(const struct row *row, enum measure measure);
 
-/* Whose time that is: "scheduler", "program" or "tracing". */
+/* Whose time that is: "scheduler", "program", "kernel" or "tracing". */
 const char *cause_owner(const struct cause_key *key);
 
-/* What lay behind a backlog or a pause; NULL for any other state. */
+/* What lay behind a backlog, a pause, a late timer or an interrupted run; or NULL. */
 const char *cause_name(const struct cause_key *key);
 
 /*

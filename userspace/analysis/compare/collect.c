@@ -14,6 +14,7 @@ struct split {
 	enum cause_part part;
 	const __u64 *state_ns;
 	__u64 charged_ns[SF_NR_WAITS]; /* to all its culprits together */
+	__u64 interrupted_ns; /* which has causes of its own */
 	double scale; /* turns a sum into the figure */
 };
 
@@ -64,8 +65,12 @@ static void add_blameless(struct collector *collector,
 			continue;
 		if (wait == SF_NR_WAITS || (int)blamed_state[wait] != state ||
 		    !split->charged_ns[wait])
-			add_cause(collector, split, state, 0, NULL,
-				  (double)split->state_ns[state]);
+			add_cause(
+				collector, split, state, 0, NULL,
+				(double)split->state_ns[state] -
+					(state == SF_RUN ?
+						 (double)split->interrupted_ns :
+						 0));
 	}
 }
 
@@ -92,6 +97,9 @@ static void add_flow_causes(struct collector *collector, struct row *row,
 			.hop = i,
 			.part = (enum cause_part)part,
 			.state_ns = flow->hops[i].state_ns[part],
+			.interrupted_ns =
+				flow_cause(flow, i, SF_CAUSE_INTERRUPT, part)
+					.total_ns,
 			.scale = 1 / (double)flow->count[part],
 		};
 	for (size_t i = 0; i < flow->nr_culprits; i++) {
@@ -173,6 +181,7 @@ static void add_flow(struct collector *collector, const struct flow *flow)
 	add_mean(collector, row, M_MIGRATED, flow->migrated->count,
 		 stats->count);
 	add_flow_causes(collector, row, flow, ALL_SAMPLES);
+	add_hop_queues(collector, row, flow);
 	if (!flow->count[TAIL])
 		return;
 	add_ratio(collector, row, M_TAIL, flow->total_ns[TAIL],
@@ -300,7 +309,8 @@ static void add_culprits(struct collector *collector)
 				add_blamed(collector, &splits[j], wait, holder,
 					   culprit->culprit->wait_ns[wait]);
 		all_ns += sf_culprit_ns(culprit->culprit);
-		if (!holder->stats && holder->id >= SF_NR_FIXED_ROLES)
+		if (!holder->stats && holder->id >= SF_NR_FIXED_ROLES &&
+		    !names_interrupt(holder->name))
 			collector->foreign_ns[place(collector, holder)] +=
 				sf_culprit_ns(culprit->culprit);
 	}
@@ -310,6 +320,26 @@ static void add_culprits(struct collector *collector)
 				  role_row(collector, &snapshot->roles[i]),
 				  M_FOREIGN_SHARE, collector->foreign_ns[i],
 				  all_ns);
+}
+
+/* A culprit that is not traced has no histogram of its runs. */
+static void add_foreign_slices(struct collector *collector)
+{
+	const struct snapshot *snapshot = collector->snapshot;
+	struct sf_waits_record *sums =
+		must_have(calloc(snapshot->nr_roles + 1, sizeof(*sums)));
+
+	for_each_entry(entry, snapshot, SF_TABLE_CPU_ROLES) {
+		sums[place(collector, entry->role)].count +=
+			entry->waits->count;
+		sums[place(collector, entry->role)].ns += entry->waits->ns;
+	}
+	for (size_t i = 0; i < snapshot->nr_roles; i++)
+		if (collector->foreign_ns[i])
+			add_ratio(collector,
+				  role_row(collector, &snapshot->roles[i]),
+				  M_SLICE, sums[i].ns, sums[i].count);
+	free(sums);
 }
 
 /* The 99th percentile of all the roles' wakeups together. */
@@ -346,6 +376,7 @@ static void add_whole(struct collector *collector,
 				role->stats->state_ns[state];
 	}
 	whole->seen[collector->side]++;
+	add(collector, whole, M_CPUS, snapshot->begin->nr_cpus);
 	add_total(collector, whole, M_SWITCHES, switches);
 	add_total(collector, whole, M_MIGRATIONS, migrations);
 	add_total(collector, whole, M_RUN_TIME, collector->state_ns[SF_RUN]);
@@ -393,6 +424,7 @@ void comparison_collect(struct comparison *comparison, enum side side,
 	for_each_entry(entry, snapshot, SF_TABLE_ROLES)
 		add_role(&collector, entry->role);
 	add_culprits(&collector);
+	add_foreign_slices(&collector);
 	add_decisions(&collector);
 	add_counters(&collector, recording);
 	add_accounts(&collector, comparison, recording, own_figures);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Takes from a run what the scheduler decided: migrations, wakeups, preemptions. */
+/* Takes from a run what the scheduler decided: migrations, wakeups, queues and so on. */
 #include <stdlib.h>
 
 #include "analysis/compare/collector.h"
@@ -98,6 +98,57 @@ static void add_columns(struct collector *collector)
 	}
 }
 
+static void add_rule(const struct collector *collector, struct row *row,
+		     struct rule key, struct rule_sums sums)
+{
+	struct rule_sums *own;
+	size_t at = 0;
+
+	while (at < row->nr_rules && (row->rules[at].queue != key.queue ||
+				      row->rules[at].fate != key.fate ||
+				      row->rules[at].hop != key.hop))
+		at++;
+	if (at == row->nr_rules)
+		*ARRAY_PUSH(row->rules, row->nr_rules) = key;
+	own = &row->rules[at].sides[collector->side];
+	own->count += sums.count;
+	own->ns += sums.ns;
+	own->depths += sums.depths;
+	own->depth_sum += sums.depth_sum;
+}
+
+static void add_queue(struct collector *collector, struct row *row, __u32 hop,
+		      const struct entry *entry)
+{
+	const struct sf_queue_record *queue = entry->queue;
+
+	add_rule(collector, row,
+		 (struct rule){ .queue = role_row(collector, entry->roles[1]),
+				.hop = hop },
+		 (struct rule_sums){ queue->count, queue->ns, queue->depths,
+				     queue->depth_sum });
+}
+
+void add_hop_queues(struct collector *collector, struct row *row,
+		    const struct flow *flow)
+{
+	for (size_t i = 0; i < flow->queues.count; i++)
+		add_queue(collector, row, flow->queues.items[i].queue->owner,
+			  &flow->queues.items[i]);
+}
+
+static void add_rules(struct collector *collector)
+{
+	for_each_entry(entry, collector->snapshot, SF_TABLE_QUEUES)
+		add_queue(collector, role_row(collector, entry->role), 0,
+			  entry);
+	for_each_entry(entry, collector->snapshot, SF_TABLE_FATES)
+		add_rule(collector, role_row(collector, entry->role),
+			 (struct rule){ .fate = entry->fate->fate },
+			 (struct rule_sums){ .count = entry->fate->count,
+					     .ns = entry->fate->ns });
+}
+
 void add_decisions(struct collector *collector)
 {
 	const struct snapshot *snapshot = collector->snapshot;
@@ -106,6 +157,7 @@ void add_decisions(struct collector *collector)
 
 	add_migrations(collector);
 	add_columns(collector);
+	add_rules(collector);
 	if (snapshot_measures(snapshot, SF_THROTTLE))
 		add_total(collector, whole, M_THROTTLED,
 			  collector->state_ns[SF_THROTTLE]);

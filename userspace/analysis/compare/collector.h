@@ -83,6 +83,8 @@ void add_accounts(struct collector *collector, struct comparison *comparison,
 
 /* collect_decisions.c */
 void add_decisions(struct collector *collector);
+void add_hop_queues(struct collector *collector, struct row *row,
+		    const struct flow *flow);
 
 /* collect_counters.c */
 void add_counters(struct collector *collector,

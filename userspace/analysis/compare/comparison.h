@@ -45,6 +45,7 @@ struct runs {
 	char *undominated; /* why the last of the others was not */
 	size_t nr_backlogged;
 	struct buffer backlog; /* the evidence in the last of those */
+	size_t nr_deciding; /* made with --decisions */
 	size_t nr_lossy;
 	size_t nr_gappy; /* so lossy that a leading flow could be missing */
 	struct pairs losses; /* the names of the counters */

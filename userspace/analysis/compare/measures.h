@@ -54,6 +54,7 @@ enum measure {
 	M_TASKS,
 	M_NICE,
 	M_ALLOWED_CPUS,
+	M_CPUS, /* of the machine */
 	M_POLICY,
 	M_FOREIGN_SHARE,
 	M_PROBE_SHARE,

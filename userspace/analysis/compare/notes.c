@@ -268,6 +268,17 @@ static void note_window(struct comparison *comparison)
 	buffer_free(&text);
 }
 
+static void note_decisions(struct comparison *comparison)
+{
+	const struct runs *sides = comparison->sides;
+	size_t with = sides[BEFORE].nr_deciding + sides[AFTER].nr_deciding;
+
+	if (with && with < sides[BEFORE].count + sides[AFTER].count)
+		lines_add(
+			&comparison->warnings,
+			"Only some runs were recorded with --decisions, as bench does, and so paid more for each switch.");
+}
+
 void comparison_annotate(struct comparison *comparison)
 {
 	for (const struct condition_kind *kind = condition_kinds; kind->name;
@@ -290,6 +301,7 @@ void comparison_annotate(struct comparison *comparison)
 			  side_info(comparison, BEFORE, "counters_unavailable",
 				    NULL));
 	note_cost(comparison);
+	note_decisions(comparison);
 	note_boots(comparison);
 	for (size_t i = 0; i < comparison->figures.count; i++)
 		note_own_figure(comparison, i);

@@ -7,8 +7,10 @@
 
 void rows_free(struct rows *rows)
 {
-	for (size_t i = 0; i < rows->count; i++)
+	for (size_t i = 0; i < rows->count; i++) {
 		free(rows->items[i]->name);
+		free(rows->items[i]->rules);
+	}
 	free(rows->items);
 	map_free(&rows->causes);
 	map_free(&rows->by_path);

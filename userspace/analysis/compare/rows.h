@@ -35,7 +35,7 @@ struct cause_key {
 	const struct row *culprit; /* NULL for a state that has none */
 	__u32 hop;
 	__u16 state; /* enum sf_state */
-	__u16 cause; /* enum sf_cause, in one of SF_FLOW_STATES */
+	__u16 cause; /* enum sf_cause, in one of SF_FLOW_STATES or for interrupts */
 };
 
 /* Which of a row's figures its causes add up to. */
@@ -50,6 +50,16 @@ struct cause {
 	struct cause_key key;
 	struct series parts[NR_CAUSE_PARTS];
 	struct cause *next;
+};
+
+/* The waits of a role or a hop that began in one queue, or else met one fate. */
+struct rule {
+	const struct row *queue; /* NULL for a fate */
+	enum sf_fate fate;
+	__u32 hop;
+	struct rule_sums {
+		__u64 count, ns, depths, depth_sum;
+	} sides[NR_SIDES]; /* of all runs */
 };
 
 /* Compared as bytes. */
@@ -72,6 +82,8 @@ struct row {
 	size_t backlogged[NR_SIDES]; /* of a flow: in how many runs */
 	struct series series[NR_MEASURES];
 	struct cause *causes;
+	struct rule *rules;
+	size_t nr_rules;
 };
 
 /* Starts zeroed. */

@@ -52,7 +52,8 @@ static struct pairs binding_options(const struct recording *recording)
 		const struct pair *option = &given->items[i];
 
 		/* The sizes follow the machine, and matter only through losses. */
-		if (!list_has_item("pids memory max_tasks", " ", option->name))
+		if (!list_has_item("pids memory max_tasks decisions", " ",
+				   option->name))
 			pairs_push(&options, option->name, option->value);
 	}
 	/* A module without this option followed nothing else. */
@@ -274,6 +275,7 @@ static int take(struct comparison *comparison, enum side side,
 			     own_figures))
 		return fail("%s cannot be compared: %s", path, last_error());
 	comparison_collect(comparison, side, recording, own_figures);
+	runs->nr_deciding += snapshot_has_decisions(&recording->snapshot);
 	widen(&runs->since,
 	      recording_bound_ns(recording, recording->range.first),
 	      !runs->count);

@@ -12,15 +12,6 @@
 #include "reader/kernel/system.h"
 #include "util/message.h"
 
-static void forget_runs(struct bench *bench)
-{
-	for (size_t i = 0; i < bench->nr_contenders; i++) {
-		lines_free(&bench->contenders[i].recordings);
-		bench->contenders[i].nr_failed = 0;
-	}
-	lines_free(&bench->failures);
-}
-
 /* Each has a folder below the benchmark's. */
 static int run_passes(struct bench *bench, json_object *results)
 {
@@ -43,7 +34,7 @@ static int run_passes(struct bench *bench, json_object *results)
 		fflush(stdout);
 		own = bench_run(bench) ?: bench_rank(bench, results);
 		status = own < 0 || own > status ? own : status;
-		forget_runs(bench);
+		bench_forget_runs(bench);
 		free(bench->folder);
 	}
 	bench->folder = top;
@@ -71,7 +62,9 @@ static int run_all(struct bench *bench)
 	} else {
 		bench->counters = bench->passes.count ? bench->passes.items[0] :
 							NULL;
-		status = bench_run(bench) ?: bench_rank(bench, results);
+		status = bench->searches  ? bench_search(bench, results) :
+			 bench_run(bench) ?:
+					    bench_rank(bench, results);
 	}
 	if (json_object_array_length(results))
 		print_json(json_object_get(
@@ -95,12 +88,14 @@ const struct command bench_command = {
 		"run a command under several scheduler settings, and compare them",
 	.usage =
 		"usage: schedflow bench --under SETTING --under SETTING... [OPTION...] -- COMMAND...\n"
+		"       schedflow bench --search[=SETTING] [--under SETTING...] [OPTION...] -- COMMAND...\n"
 		"\n"
 		"Records COMMAND under each setting in turn, ranks the settings, and says how each\n"
 		"differs from the first. Whatever it changes, it restores. Needs root.\n"
 		"\n"
 		"A setting is [NAME=]default, or [NAME=] and some of these, joined by '+':\n"
 		"  policy:POLICY          other, batch, idle, ext, fifo[:N] or rr[:N], for COMMAND\n"
+		"  nice:N, cpus:LIST      likewise, a nice value or the CPUs that it may use\n"
 		"  features:A,NO_B        scheduler features\n"
 		"  slice:TIME             the fair class's slice\n"
 		"  scx:FILE.bpf.o         a sched_ext object that needs no loader\n"
@@ -112,6 +107,7 @@ const struct command bench_command = {
 		"\n"
 		"Examples:\n"
 		"  schedflow bench --under default --under slice:10ms -- hackbench\n"
+		"  schedflow bench --search -- hackbench\n"
 		"  schedflow bench --under default --under loader:scx_simple \\\n"
 		"      --metric 'Time: ([0-9.]+)' --unit s -- hackbench\n",
 	.runs_program = true,

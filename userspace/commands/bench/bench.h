@@ -36,6 +36,7 @@ struct bench {
 	char **workload;
 	bool traces_workload; /* rather than -a, -p or -G */
 	struct gate gate; /* its measure is also that of the ranking */
+	bool searches; /* from the first contender on */
 	bool json, quiet;
 	struct lines failures; /* escaped */
 };
@@ -45,11 +46,16 @@ extern const struct option_row bench_rows[];
 /* Checks what the rows have taken. Touches nothing. Returns NULL with an error. */
 struct bench *bench_options_finish(char **workload);
 
+/* Appends a contender, under a name of its own. */
+int bench_add_setting(struct bench *all, const char *text);
+
 /* Creates @path, unless it is an empty folder already. */
 int make_folder(const char *path);
 
 /* Makes all runs of a pass. Returns 0, -1, or the status for a signal that stopped it. */
 int bench_run(struct bench *bench);
+
+void bench_forget_runs(struct bench *bench);
 
 /* How many there are to be after @runs, which is less than the most. */
 static inline __u64 more_runs(const struct bench *bench, __u64 runs)
@@ -62,5 +68,19 @@ bool bench_needs_runs(const struct bench *bench);
 
 /* Prints the ranking and the comparisons, or adds them to @json. Returns the exit status. */
 int bench_rank(const struct bench *bench, struct json_object *json);
+
+struct placing {
+	size_t place; /* from 0, by the mean alone; SIZE_MAX without a run */
+	struct figure figure;
+};
+
+/* Fills in one for each contender. */
+int bench_place(const struct bench *bench, struct placing *placings);
+
+/* Whether the second contender is better than the first. */
+bool bench_is_better(const struct bench *bench);
+
+/* As bench_run() and then bench_rank(), for --search. */
+int bench_search(struct bench *bench, struct json_object *results);
 
 #endif /* SCHEDFLOW_COMMANDS_BENCH_BENCH_H */

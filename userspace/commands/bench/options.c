@@ -15,28 +15,43 @@
 
 static struct bench bench = { .nr_warm_ups = 1 };
 
-static bool name_is_taken(const char *name)
+static const char *search_base;
+
+/* By a contender before the last. */
+static bool name_is_taken(const struct bench *all, const char *name)
 {
-	for (size_t i = 0; i + 1 < bench.nr_contenders; i++)
-		if (!strcmp(bench.contenders[i].setting.name, name))
+	for (size_t i = 0; i + 1 < all->nr_contenders; i++)
+		if (!strcmp(all->contenders[i].setting.name, name))
 			return true;
 	return false;
 }
 
-static int take_setting(const struct option_row *given)
+int bench_add_setting(struct bench *all, const char *text)
 {
 	struct bench_setting *setting =
-		&ARRAY_PUSH(bench.contenders, bench.nr_contenders)->setting;
+		&ARRAY_PUSH(all->contenders, all->nr_contenders)->setting;
 
-	if (setting_parse(setting, given->value))
+	if (setting_parse(setting, text))
 		return -1;
-	while (name_is_taken(setting->name)) {
+	while (name_is_taken(all, setting->name)) {
 		char *name =
-			xasprintf("%s-%zu", setting->name, bench.nr_contenders);
+			xasprintf("%s-%zu", setting->name, all->nr_contenders);
 
 		free(setting->name);
 		setting->name = name;
 	}
+	return 0;
+}
+
+static int take_setting(const struct option_row *given)
+{
+	return bench_add_setting(&bench, given->value);
+}
+
+static int take_search(const struct option_row *given)
+{
+	bench.searches = true;
+	search_base = given->value ?: "default";
 	return 0;
 }
 
@@ -91,7 +106,10 @@ static int refuse(const struct option_row *given)
 /* clang-format off */
 const struct option_row bench_rows[] = {
 	{ "--under", 0, "SETTING", "one of the settings", .take = take_setting,
-	  .values = "default, policy:, features:, slice:, scx:, loader: or commands:" },
+	  .values = "default, policy:, nice:, cpus:, features:, slice:, scx:, loader: or commands:" },
+	{ "--search", 0, "[=SETTING]",
+	  "try the knobs that the waits under SETTING (default) suggest, and each --under; confirm the best",
+	  .take = take_search },
 	{ "--runs", 'n', "N", "measured runs of each setting (5, doubled until it is settled)",
 	  SET_COUNT(bench.nr_runs) },
 	{ "--max-runs", 0, "N", "without -n, the most that are made (20)",
@@ -109,6 +127,9 @@ const struct option_row bench_rows[] = {
 	{ "--json", 0, NULL, "print JSON", SET_FLAG(bench.json) },
 	{ "--quiet", 'q', NULL, "no progress", SET_FLAG(bench.quiet) },
 	{ "--policy", 0, "POLICY", .take = refuse },
+	{ "--nice", 0, "N", .take = refuse },
+	{ "--cpus", 0, "LIST", .take = refuse },
+	{ "--setting", 0, "TEXT", .take = refuse },
 	{ "--label", 0, "NAME", .take = refuse },
 	{ "--stop-above", 0, "TIME", .take = refuse },
 	{ "--force", 'f', .take = refuse },
@@ -154,6 +175,40 @@ static int plan_runs(void)
 	return 0;
 }
 
+/* Timing its callbacks would slow only a sched_ext side, so that has to be asked for. */
+static void ask_for_decisions(void)
+{
+	struct lines *words = &bench.record_words;
+
+	if (lines_find(words, "--decisions") >= 0 ||
+	    lines_find(words, "--wakeups-only") >= 0)
+		return;
+	lines_add(words, "--decisions");
+	lines_add(words, "--no-callback-times");
+}
+
+/* The base goes first. It may have been given with --under as well. */
+static int prepare_search(void)
+{
+	struct contender base;
+	size_t at = 0;
+
+	if (bench.passes.count > 1)
+		return fail("--search takes only one set of --counters");
+	if (bench.nr_runs < 2)
+		return fail(
+			"--search needs at least 2 runs to confirm anything");
+	while (at < bench.nr_contenders &&
+	       strcmp(bench.contenders[at].setting.text, search_base) != 0)
+		at++;
+	if (at == bench.nr_contenders && bench_add_setting(&bench, search_base))
+		return -1;
+	base = bench.contenders[at];
+	memmove(bench.contenders + 1, bench.contenders, at * sizeof(base));
+	bench.contenders[0] = base;
+	return 0;
+}
+
 /* So that a bad one is told before any setting is applied. */
 static int check_record_words(void)
 {
@@ -177,11 +232,14 @@ static int check_record_words(void)
 struct bench *bench_options_finish(char **workload)
 {
 	bench.workload = workload;
-	if (bench.nr_contenders < 2)
-		set_error("give at least two settings, each after --under");
+	ask_for_decisions();
+	if (bench.nr_contenders < 2 && !bench.searches)
+		set_error(
+			"give at least two settings, each after --under; or --search");
 	else if (!workload[0])
 		set_error("give the command to run, after --");
-	else if (!plan_runs() && !check_record_words())
+	else if (!plan_runs() && !check_record_words() &&
+		 !(bench.searches && prepare_search()))
 		return &bench;
 	return NULL;
 }

@@ -97,12 +97,15 @@ static int compare_entries(const void *left, const void *right)
 	return (a->order > b->order) - (a->order < b->order);
 }
 
-static void rank(struct ranking *ranking)
+static void rank(struct ranking *ranking, const struct bench *bench)
 {
 	const struct comparison *any = ranking->comparisons;
-	enum measure measure = ranking->measure;
 	struct standing *entries = ranking->entries;
+	enum measure measure = bench->gate.measure;
 
+	if (!bench->gate.measure_name || !can_rank_by(ranking, measure))
+		measure = choose_measure(ranking);
+	ranking->measure = measure;
 	for (size_t i = 0; i < ranking->nr_entries; i++) {
 		const struct row *row =
 			ranked_row(entries[i].comparison ?: any, measure);
@@ -272,11 +275,7 @@ static int present(struct ranking *ranking, const struct bench *bench,
 {
 	int status = bench->failures.count ? EXIT_ERROR : 0;
 
-	ranking->measure = bench->gate.measure;
-	if (!bench->gate.measure_name ||
-	    !can_rank_by(ranking, ranking->measure))
-		ranking->measure = choose_measure(ranking);
-	rank(ranking);
+	rank(ranking, bench);
 	if (bench->json)
 		append(json, ranking_json(ranking, bench));
 	else
@@ -318,6 +317,39 @@ bool bench_needs_runs(const struct bench *bench)
 						 &ranking.comparisons[i]);
 	ranking_free(&ranking);
 	return needs;
+}
+
+int bench_place(const struct bench *bench, struct placing *placings)
+{
+	struct ranking ranking = {};
+	int result = make_comparisons(&ranking, bench);
+
+	for (size_t i = 0; i < bench->nr_contenders; i++)
+		placings[i].place = SIZE_MAX;
+	if (!result)
+		rank(&ranking, bench);
+	for (size_t i = 0; i < ranking.nr_entries && !result; i++) {
+		const struct standing *entry = &ranking.entries[i];
+
+		placings[entry->contender - bench->contenders] =
+			(struct placing){
+				i, format_measure(&ranking.comparisons->figures,
+						  ranking.measure,
+						  entry->figure.mean)
+			};
+	}
+	ranking_free(&ranking);
+	return result;
+}
+
+bool bench_is_better(const struct bench *bench)
+{
+	struct ranking ranking = {};
+	bool is_better = !make_comparisons(&ranking, bench) &&
+			 ranking.comparisons->verdict == VERDICT_BETTER;
+
+	ranking_free(&ranking);
+	return is_better;
 }
 
 int bench_rank(const struct bench *bench, json_object *json)

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analysis/sched_ext.h"
 #include "commands/bench/bench.h"
 #include "commands/record/watch.h"
 #include "reader/kernel/conditions.h"
@@ -103,8 +104,11 @@ static struct lines recorder_words(const struct runner *runner,
 	lines_add(&words, "--label=%s", setting->name);
 	if (bench->counters)
 		lines_add(&words, "--counters=%s", bench->counters);
-	if (setting->policy)
-		lines_add(&words, "--policy=%s", setting->policy);
+	lines_add(&words, "--setting=%s", setting->text);
+	for (size_t i = 0; i < setting->nr_parts; i++)
+		if (setting->parts[i].kind->flag)
+			lines_add(&words, "%s=%s", setting->parts[i].kind->flag,
+				  setting->parts[i].value);
 	for (size_t i = 0; i < bench->record_words.count; i++)
 		lines_add(&words, "%s", bench->record_words.items[i]);
 	lines_add(&words, "--");
@@ -208,6 +212,29 @@ static void put_back(struct runner *runner, struct attempt *attempt)
 	free(changes);
 }
 
+/* An ejection explains whatever else has gone wrong. Returns whether there was one. */
+static bool blame_ejection(const char *path)
+{
+	char *error = xstrdup(last_error());
+	struct recording recording = {};
+	struct lines lines = {};
+	bool was_ejected;
+
+	if (!recording_read(&recording, path, NULL))
+		lines = phrase_ejection(&recording.snapshot);
+	was_ejected = lines.count;
+	if (was_ejected)
+		set_error(
+			"its scheduler is not running any more. %s %s 'schedflow report' on the run's .failed file has the rest",
+			lines.items[0], lines.count > 1 ? lines.items[1] : "");
+	else
+		set_error("%s", error);
+	lines_free(&lines);
+	recording_free(&recording);
+	free(error);
+	return was_ejected;
+}
+
 static int try_run(struct runner *runner, struct attempt *attempt)
 {
 	struct bench_setting *setting = &attempt->contender->setting;
@@ -288,7 +315,7 @@ static int run_once(struct runner *runner, struct contender *contender,
 	}
 
 	if (result) {
-		if (!runner->wants_input)
+		if (!runner->wants_input && !blame_ejection(attempt.recording))
 			add_log_to_error(attempt.log);
 		set_error("%s failed: %s", attempt.title, last_error());
 		set_aside(stem, attempt.recording);
@@ -376,4 +403,13 @@ int bench_run(struct bench *bench)
 	pairs_free(&runner.original);
 	free(runner.program);
 	return result;
+}
+
+void bench_forget_runs(struct bench *bench)
+{
+	for (size_t i = 0; i < bench->nr_contenders; i++) {
+		lines_free(&bench->contenders[i].recordings);
+		bench->contenders[i].nr_failed = 0;
+	}
+	lines_free(&bench->failures);
 }

@@ -17,12 +17,29 @@ static int check_policy(const char *value)
 	return policy_parse(value, &policy);
 }
 
-static const struct part_kind policy_part = { .prefix = "policy:",
-					      .check = check_policy };
+static int check_nice(const char *value)
+{
+	return nice_apply(value, 0);
+}
+
+static int check_cpus(const char *value)
+{
+	return cpus_apply(value, 0);
+}
+
+static const struct part_kind policy_part = {
+	.prefix = "policy:", .flag = "--policy", .check = check_policy
+};
+static const struct part_kind nice_part = {
+	.prefix = "nice:", .flag = "--nice", .check = check_nice
+};
+static const struct part_kind cpus_part = {
+	.prefix = "cpus:", .flag = "--cpus", .check = check_cpus
+};
 
 static const struct part_kind *const kinds[] = {
-	&policy_part, &features_part, &slice_part,
-	&scx_part,    &loader_part,   &commands_part,
+	&policy_part, &nice_part, &cpus_part,	&features_part,
+	&slice_part,  &scx_part,  &loader_part, &commands_part,
 };
 
 static bool fits_in_name(char letter)
@@ -88,7 +105,7 @@ static const char *parse_part(struct bench_setting *setting, const char *text)
 
 	if (!length) {
 		set_error(
-			"give default, policy:NAME, features:LIST, slice:TIME, scx:FILE, loader:COMMAND or 'commands:ON ;; OFF'");
+			"give default, policy:NAME, nice:N, cpus:LIST, features:LIST, slice:TIME, scx:FILE, loader:COMMAND or 'commands:ON ;; OFF'");
 		return NULL;
 	}
 	part = ARRAY_PUSH(setting->parts, setting->nr_parts);
@@ -117,6 +134,7 @@ int setting_parse(struct bench_setting *setting, const char *text)
 		if (!*rest)
 			break;
 	}
+	setting->text = xstrdup(start);
 	if (!setting->name)
 		setting->name = default_name(setting, start);
 	return 0;

@@ -28,6 +28,7 @@ struct part {
 /* Any of the functions may be NULL. */
 struct part_kind {
 	const char *prefix;
+	const char *flag; /* of the recorder, if that applies it */
 	bool takes_the_rest; /* its value may hold a '+' */
 	int (*check)(const char *value); /* touches nothing */
 	int (*apply)(struct part *part);
@@ -43,7 +44,8 @@ const struct part_kind *part_kind_of(const char *text);
 
 struct bench_setting {
 	char *name; /* fit for a folder */
-	const char *policy; /* which the recorder applies, or NULL */
+	char *text; /* as it was given, but for its name */
+	const char *policy; /* or NULL */
 	struct part *parts;
 	size_t nr_parts;
 	struct pairs conditions; /* as they were when it was first applied */

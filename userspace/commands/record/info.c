@@ -9,25 +9,17 @@
 #include "reader/kernel/policy.h"
 #include "util/clock.h"
 #include "util/file.h"
+#include "util/text.h"
 #include "util/version.h"
 
 #define LOOP_TURNS 10000
-#define NEEDS_QUOTES " \t\n\"'\\`$&|;<>()[]{}*?#~!"
 
 /* Appends @words as one would type them in a shell. */
 static void append_words(struct buffer *line, char **words)
 {
 	for (; *words; words++) {
-		const char *quote =
-			!**words || strpbrk(*words, NEEDS_QUOTES) ? "'" : "";
-
-		buffer_printf(line, "%s%s", line->size ? " " : "", quote);
-		for (const char *byte = *words; *byte; byte++)
-			if (*byte == '\'')
-				buffer_printf(line, "'\"'\"'");
-			else
-				buffer_append(line, byte, 1);
-		buffer_printf(line, "%s", quote);
+		buffer_printf(line, "%s", line->size ? " " : "");
+		text_quote(line, *words);
 	}
 }
 
@@ -73,6 +65,7 @@ void info_describe_run(struct writer *writer, char **argv,
 	snprintf(text, sizeof(text), "%llu", instruction_ps());
 	note(writer, "instruction_ps", text);
 	note(writer, "label", options->label);
+	note(writer, "setting", options->setting);
 	note(writer, "benchmark", options->benchmark);
 	metrics_describe(options->metrics, options->nr_metrics, &metrics);
 	writer_infos(writer, &metrics);

@@ -183,8 +183,11 @@ const struct option_row record_rows[] = {
 	{ "--role", 0, "RULE",
 	  "tell threads of one name apart, by up to 8 rules such as sender=hackbench@child=20-39/40 or worker=server@depth=2",
 	  SET(take_into_list, parsed.rules, struct buffer) },
-	{ "--decisions", 0, NULL, "also how wakeups fared, preemptions and wasted CPUs",
+	{ "--decisions", 0, NULL,
+	  "also how wakeups fared, preemptions, slices, wasted CPUs, and the time in sched_ext's callbacks",
 	  .take = take_for_module },
+	{ "--no-callback-times", 0, NULL, "with --decisions, spare sched_ext the cost of being timed",
+	  SET_FLAG(parsed.no_callback_times) },
 	{ "--wakeups-only", 0, NULL, "follow no messages: costs least, but leaves out backlog",
 	  .take = take_for_module },
 	{ "--stop-above", 0, "TIME",
@@ -236,6 +239,10 @@ const struct option_row record_rows[] = {
 	  SET_FLAG(parsed.no_metric) },
 	{ "--policy", 0, "POLICY", "run COMMAND as other, batch, idle, ext, fifo[:N] or rr[:N]",
 	  SET_TEXT(parsed.policy), .values = "other, batch, idle, ext, fifo or rr" },
+	{ "--nice", 0, "N", "run COMMAND at this nice value", SET_TEXT(parsed.nice) },
+	{ "--cpus", 0, "LIST", "run COMMAND on these CPUs, such as 0-3,8 or all",
+	  SET_TEXT(parsed.cpus) },
+	{ "--setting", 0, "TEXT", SET_TEXT(parsed.setting) },
 	{ "--label", 0, "NAME", "what compare calls this side", SET_TEXT(parsed.label) },
 
 	{ .help = "\nWhere it goes:" },
@@ -265,6 +272,12 @@ static int check_comparing(const struct record_options *options)
 	if (!options->workload && (first->pattern || options->policy))
 		return fail("%s needs a command",
 			    first->pattern ? "--metric" : "--policy");
+	if (!options->workload && (options->nice || options->cpus))
+		return fail("%s needs a command",
+			    options->nice ? "--nice" : "--cpus");
+	if ((options->nice && nice_apply(options->nice, 0)) ||
+	    (options->cpus && cpus_apply(options->cpus, 0)))
+		return -1;
 	if (!first->pattern &&
 	    (first->better || first->heading || first->name || first->unit))
 		return fail("%s needs --metric", first->better	? "--better" :
@@ -319,6 +332,7 @@ static void take_known_figures(struct record_options *options)
 struct record_options *record_options_finish(char **workload)
 {
 	parsed.workload = workload[0] ? workload : NULL;
+	parsed.decisions = has_setting("--decisions");
 	parsed.stops_above = has_setting("--stop-above");
 	if (parsed.pids.size)
 		record_options_set(&parsed, "-p", "pids", parsed.pids.data);

@@ -21,7 +21,8 @@ struct record_options {
 	const char *counters;
 	const char *sample; /* the event */
 	const char *label;
-	const char *policy;
+	const char *setting; /* of bench */
+	const char *policy, *nice, *cpus;
 	struct metric_request metrics[MAX_METRICS];
 	size_t nr_metrics;
 	const char *benchmark; /* whose those are, if none were asked for */
@@ -33,6 +34,7 @@ struct record_options {
 	char *cgroup; /* the folder of -G */
 	bool all_tasks;
 	bool stops_above;
+	bool decisions, no_callback_times;
 	bool stacks;
 	bool profile;
 	bool no_convert;

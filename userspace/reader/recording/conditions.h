@@ -40,6 +40,10 @@
 	X(workload, NULL) \
 	X(route, NULL)
 
+/* A name follows each. The values are "CALLS NANOSECONDS", and a count. */
+#define CALLBACK_KEY "sched_ext_callback."
+#define EXT_EVENT_KEY "sched_ext_event."
+
 struct condition_kind {
 	const char *name;
 	const char *separator;

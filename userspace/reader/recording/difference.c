@@ -34,13 +34,17 @@ static struct layout layout_of(__u32 type)
 		[SF_RECORD_HIST] = { PART, 1, SUMS(hist, sum_ns) },
 		[SF_RECORD_TRAITS] = { PART },
 		[SF_RECORD_WAKEUPS] = { PART, 0, SUMS(wakeups, sums) },
-		[SF_RECORD_FLOW] = { OWNER, 2, SUMS(flow, count) },
+		[SF_RECORD_FLOW] = { OWNER, 2,
+				     offsetof(struct sf_flow_record, count),
+				     offsetof(struct sf_flow_record,
+					      longest_ns) },
 		[SF_RECORD_HOP] = { PART, 0, SUMS(hop, state_ns) },
 		[SF_RECORD_HOP_CULPRIT] = { PART, 3, SUMS(hop_culprit, ns) },
 		[SF_RECORD_HOP_CAUSE] = { PART, 3, SUMS(hop_culprit, ns) },
 		[SF_RECORD_MIGRATED] = { PART, 0, SUMS(migrated, count) },
 		[SF_RECORD_HOP_MOVE] = { PART, 3, SUMS(waits, count) },
 		[SF_RECORD_HOP_PAIR] = { PART, 3, SUMS(waits, count) },
+		[SF_RECORD_HOP_QUEUE] = { PART, 2, SUMS(queue, count) },
 		[SF_RECORD_COUNTER] = { OWNER, 1,
 					offsetof(struct sf_counter_record,
 						 value),
@@ -346,12 +350,18 @@ static bool finish_record(const struct walk *walk, __u64 since_ns)
 			role->still_waiting_ns = most_ns;
 		return any;
 	case SF_RECORD_FLOW:
+		((struct sf_flow_record *)record)->longest_ns = 0;
 		return ((struct sf_flow_record *)record)->count;
 	case SF_RECORD_HIST:
 		return hist->id < SF_NR_HISTS && hist->count;
 	case SF_RECORD_WORST:
+	case SF_RECORD_DELAYED:
 	case SF_RECORD_TRIGGER:
 		return ((struct sf_worst_record *)record)->end_ns > since_ns;
+	case SF_RECORD_MOMENT:
+		return ((struct sf_moment_record *)record)->end_ns > since_ns;
+	case SF_RECORD_EJECTION:
+		return ((struct sf_ejection_record *)record)->at_ns > since_ns;
 	case SF_RECORD_HOP:
 	case SF_RECORD_COUNTER:
 	case SF_RECORD_TRAITS:

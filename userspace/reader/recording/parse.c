@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reader/recording/snapshot.h"
+#include "reader/recording/moments.h"
 #include "util/message.h"
 #include "util/text.h"
 
@@ -20,6 +20,7 @@ struct parser {
 	struct role *role;
 	struct flow *flow;
 	struct entry *entry; /* the last row of a flat table */
+	struct sample *sample; /* the last */
 	__u64 most_in_other; /* of the row that comes next */
 };
 
@@ -210,38 +211,29 @@ static int parse_tail_hop(struct flow *flow, const struct sf_hop_record *stats)
 	return 0;
 }
 
-static int parse_hop_culprit(struct parser *parser,
-			     const struct sf_hop_culprit_record *stats)
-{
-	const struct role *holder =
-		snapshot_role(parser->snapshot, stats->culprit);
-	struct flow *flow = parser->flow;
-
-	if (!holder)
-		return -1;
-	if (!flow || stats->hop >= flow->nr_hops || stats->wait >= SF_NR_WAITS)
-		return fail("a culprit belongs to no hop or wait");
-	*ARRAY_PUSH(flow->culprits, flow->nr_culprits) = (struct hop_culprit){
-		holder, stats->hop, stats->wait, { stats->ns, stats->tail_ns }
-	};
-	return 0;
-}
-
-static int parse_hop_cause(struct parser *parser,
+/* A HOP_CULPRIT or a HOP_CAUSE. */
+static int parse_hop_blame(struct parser *parser,
 			   const struct sf_hop_culprit_record *stats)
 {
-	const struct role *culprit =
+	const struct role *role =
 		snapshot_role(parser->snapshot, stats->culprit);
+	bool is_cause = stats->head.type == SF_RECORD_HOP_CAUSE;
 	struct flow *flow = parser->flow;
 
-	if (!culprit)
+	if (!role)
 		return -1;
-	if (!flow || stats->hop >= flow->nr_hops)
-		return fail("a cause belongs to no hop");
-	/* Or it is a later version's. */
-	if (stats->wait < SF_NR_CAUSES)
+	if (!flow || stats->hop >= flow->nr_hops ||
+	    (!is_cause && stats->wait >= SF_NR_WAITS))
+		return fail("a culprit belongs to no hop or wait");
+	if (!is_cause)
+		*ARRAY_PUSH(flow->culprits, flow->nr_culprits) =
+			(struct hop_culprit){ role,
+					      stats->hop,
+					      stats->wait,
+					      { stats->ns, stats->tail_ns } };
+	else if (stats->wait < SF_NR_CAUSES) /* or it is a later version's */
 		*ARRAY_PUSH(flow->causes, flow->nr_causes) =
-			(struct hop_cause){ culprit,
+			(struct hop_cause){ role,
 					    stats->hop,
 					    stats->wait,
 					    { stats->ns, stats->tail_ns } };
@@ -297,24 +289,24 @@ static int parse_counter(struct snapshot *snapshot,
 	return 0;
 }
 
-static int parse_hop_waits(struct parser *parser,
-			   const struct sf_waits_record *stats)
+/* A row like those of table @id, whose first key is a hop. */
+static int parse_hop_row(struct parser *parser, enum sf_table_id id,
+			 const void *record)
 {
-	bool is_move = stats->head.type == SF_RECORD_HOP_MOVE;
 	struct flow *flow = parser->flow;
 	struct entries *list;
 	struct entry *entry;
 
-	if (!flow || stats->owner >= flow->nr_hops)
-		return fail("a migration belongs to no hop");
-	list = is_move ? &flow->moves : &flow->pairs;
+	if (!flow || sf_key_of(record, 0) >= flow->nr_hops)
+		return fail("a row of %s belongs to no hop",
+			    sf_tables[id].name);
+	list = id == SF_TABLE_MIGRATIONS ? &flow->moves :
+	       id == SF_TABLE_CPU_PAIRS	 ? &flow->pairs :
+					   &flow->queues;
 	entry = ARRAY_PUSH(list->items, list->count);
-	entry->record = stats;
-	entry->role = flow->hops[stats->owner].role;
-	return parse_keys(
-		parser->snapshot,
-		&sf_tables[is_move ? SF_TABLE_MIGRATIONS : SF_TABLE_CPU_PAIRS],
-		entry, 1);
+	entry->record = record;
+	entry->role = flow->hops[sf_key_of(record, 0)].role;
+	return parse_keys(parser->snapshot, &sf_tables[id], entry, 1);
 }
 
 static int parse_backlog(struct snapshot *snapshot,
@@ -329,29 +321,6 @@ static int parse_backlog(struct snapshot *snapshot,
 	row->peer = snapshot_role(snapshot, stats->peer);
 	row->stats = stats;
 	return row->role && row->peer ? 0 : -1;
-}
-
-static int parse_sample(const struct snapshot *snapshot, struct sample *sample,
-			const struct sf_worst_record *stats)
-{
-	size_t room =
-		(stats->head.size - sizeof(*stats)) / sizeof(*stats->hops);
-
-	if (stats->kind >= SF_NR_FLOW_KINDS || !stats->nr_hops ||
-	    stats->nr_hops > SF_MAX_PATH || stats->nr_hops > room)
-		return fail("a slow flow has an impossible kind or length");
-	*sample = (struct sample){ .stats = stats };
-	for (__u32 i = 0; i < stats->nr_hops; i++) {
-		const struct sf_worst_hop *hop = &stats->hops[i];
-
-		sample->roles[i] = snapshot_role(snapshot, hop->role);
-		if (hop->culprit)
-			sample->culprits[i] =
-				snapshot_role(snapshot, hop->culprit);
-		if (!sample->roles[i] || (hop->culprit && !sample->culprits[i]))
-			return -1;
-	}
-	return 0;
 }
 
 static int parse_critical(struct snapshot *snapshot,
@@ -398,12 +367,14 @@ static int parse_record(struct parser *parser, const void *record)
 	case SF_RECORD_TAIL_HOP:
 		return parse_tail_hop(parser->flow, record);
 	case SF_RECORD_HOP_CULPRIT:
-		return parse_hop_culprit(parser, record);
 	case SF_RECORD_HOP_CAUSE:
-		return parse_hop_cause(parser, record);
+		return parse_hop_blame(parser, record);
 	case SF_RECORD_HOP_MOVE:
+		return parse_hop_row(parser, SF_TABLE_MIGRATIONS, record);
 	case SF_RECORD_HOP_PAIR:
-		return parse_hop_waits(parser, record);
+		return parse_hop_row(parser, SF_TABLE_CPU_PAIRS, record);
+	case SF_RECORD_HOP_QUEUE:
+		return parse_hop_row(parser, SF_TABLE_QUEUES, record);
 	case SF_RECORD_MIGRATED:
 		if (!parser->flow)
 			return fail("a migration belongs to no flow");
@@ -412,12 +383,11 @@ static int parse_record(struct parser *parser, const void *record)
 	case SF_RECORD_BACKLOG:
 		return parse_backlog(snapshot, record);
 	case SF_RECORD_WORST:
-		return parse_sample(snapshot,
-				    ARRAY_PUSH(snapshot->worst,
-					       snapshot->nr_worst),
-				    record);
+	case SF_RECORD_DELAYED:
 	case SF_RECORD_TRIGGER:
-		return parse_sample(snapshot, &snapshot->trigger, record);
+	case SF_RECORD_MOMENT:
+	case SF_RECORD_EJECTION:
+		return parse_moment_record(snapshot, &parser->sample, record);
 	case SF_RECORD_CRITICAL:
 		return parse_critical(snapshot, record);
 	case SF_RECORD_TRAITS:

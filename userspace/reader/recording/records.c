@@ -64,6 +64,10 @@ static struct shape shape_of(__u32 type)
 		[SF_RECORD_BACKLOG] = SHAPE(56, sf_backlog_record),
 		[SF_RECORD_WORST] = { sizeof(struct sf_worst_record) },
 		[SF_RECORD_TRIGGER] = { sizeof(struct sf_worst_record) },
+		[SF_RECORD_DELAYED] = { sizeof(struct sf_worst_record) },
+		[SF_RECORD_MOMENT] = { sizeof(struct sf_moment_record) },
+		[SF_RECORD_HOP_QUEUE] = SHAPE(48, sf_queue_record),
+		[SF_RECORD_EJECTION] = SHAPE(856, sf_ejection_record),
 		[SF_RECORD_START] = { sizeof(struct sf_start_record) },
 		[SF_RECORD_CRITICAL] = { sizeof(struct sf_critical_record) },
 		[SF_RECORD_MISSED] = SHAPE(24, sf_missed_record),
@@ -175,6 +179,7 @@ int records_widen(struct buffer *list, __u64 lacks[SF_NR_RECORD_TYPES])
 		size_t start = wide.size, size = SIZE_MAX;
 
 		if (record->type == SF_RECORD_WORST ||
+		    record->type == SF_RECORD_DELAYED ||
 		    record->type == SF_RECORD_TRIGGER)
 			append_slowest(&wide, (const void *)record, nr_states);
 		else

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What is asked of a parsed snapshot. */
+#include <fnmatch.h>
 #include <stdlib.h>
 
 #include "reader/recording/snapshot.h"
@@ -176,7 +177,8 @@ bool snapshot_has_table(const struct snapshot *snapshot, enum sf_table_id id)
 
 	if (id == SF_TABLE_CHANNELS)
 		return snapshot->begin->links;
-	if ((id == SF_TABLE_CPUS || id == SF_TABLE_CPU_ROLES) &&
+	if ((id == SF_TABLE_CPUS || id == SF_TABLE_CPU_ROLES ||
+	     id == SF_TABLE_INTERRUPTS) &&
 	    !strcmp(pairs_get(&snapshot->options, "wakeups_only", "0"), "1"))
 		return false;
 	return sf_tables[id].record_type <= snapshot->begin->last_type &&
@@ -184,8 +186,15 @@ bool snapshot_has_table(const struct snapshot *snapshot, enum sf_table_id id)
 		!strcmp(pairs_get(&snapshot->options, option, "0"), "1"));
 }
 
+bool names_interrupt(const char *role)
+{
+	return !fnmatch("@(irq:|softirq:)*", role, FNM_EXTMATCH);
+}
+
 bool snapshot_knows(const struct snapshot *snapshot, __u32 type, __u64 fields)
 {
+	if (type == SF_RECORD_ROLE && !snapshot_times_interrupts(snapshot))
+		fields &= ~SF_SUM(role, interrupted_ns);
 	if (type == SF_RECORD_ROLE)
 		for (int state = 0; state < SF_NR_STATES; state++)
 			if (!snapshot_measures(snapshot, state) ||
@@ -205,11 +214,13 @@ void snapshot_free(struct snapshot *snapshot)
 		free(snapshot->flows[i].causes);
 		free(snapshot->flows[i].moves.items);
 		free(snapshot->flows[i].pairs.items);
+		free(snapshot->flows[i].queues.items);
 	}
 	for (int id = 0; id < SF_NR_TABLES; id++)
 		free(snapshot->tables[id].items);
 	free(snapshot->backlogs);
-	free(snapshot->worst);
+	free(snapshot->worst.items);
+	free(snapshot->most_delayed.items);
 	free(snapshot->roles);
 	free(snapshot->flows);
 	free(snapshot->counters);

@@ -61,6 +61,8 @@ struct entry {
 		const struct sf_waits_record *waits;
 		const struct sf_counts_record *counts;
 		const struct sf_cpu_record *cpu;
+		const struct sf_queue_record *queue;
+		const struct sf_fate_record *fate;
 	};
 	union {
 		const struct role *roles[SF_MAX_KEYS]; /* by key; or NULL */
@@ -111,7 +113,7 @@ struct hop_culprit {
 	__u64 ns[NR_FLOW_PARTS];
 };
 
-/* A part of a hop's backlog, device or blocked time. */
+/* A part of a hop's backlog, device, blocked, late or interrupted time. */
 struct hop_cause {
 	const struct role *culprit;
 	__u32 hop;
@@ -134,7 +136,8 @@ struct flow {
 	struct hop_cause *causes;
 	size_t nr_causes;
 	const struct sf_migrated_record *migrated; /* may be empty */
-	struct entries moves, pairs; /* the first key is a hop, with its role */
+	/* The first key is a hop, with its role. */
+	struct entries moves, pairs, queues;
 };
 
 struct counter {
@@ -153,6 +156,12 @@ struct sample {
 	const struct sf_worst_record *stats;
 	const struct role *roles[SF_MAX_PATH];
 	const struct role *culprits[SF_MAX_PATH]; /* NULL where there is none */
+	const struct sf_moment_record *moment; /* may be NULL */
+};
+
+struct samples {
+	struct sample *items;
+	size_t count;
 };
 
 struct snapshot {
@@ -170,8 +179,8 @@ struct snapshot {
 	size_t nr_counters;
 	struct backlog *backlogs;
 	size_t nr_backlogs;
-	struct sample *worst;
-	size_t nr_worst;
+	struct samples worst, most_delayed;
+	const struct sf_ejection_record *ejection; /* may be NULL */
 	/* NULL in a window, or while tracing runs. */
 	const struct sf_critical_record *critical[SF_NR_CRITICAL_KINDS];
 	struct sample trigger; /* without stats, unless --stop-above tripped */
@@ -184,6 +193,7 @@ struct snapshot {
  * Return: 0, or -1 with the error set.
  */
 int snapshot_parse(struct snapshot *snapshot);
+bool names_interrupt(const char *role);
 void snapshot_free(struct snapshot *snapshot);
 
 /* Returns NULL, and sets the error, if @id has no name. */
@@ -268,6 +278,11 @@ static inline bool snapshot_follows(const struct snapshot *later,
 static inline bool snapshot_has_decisions(const struct snapshot *snapshot)
 {
 	return snapshot_has_table(snapshot, SF_TABLE_PREEMPTIONS);
+}
+
+static inline bool snapshot_times_interrupts(const struct snapshot *snapshot)
+{
+	return snapshot_has_table(snapshot, SF_TABLE_INTERRUPTS);
 }
 
 static inline __u64 snapshot_elapsed_ns(const struct snapshot *snapshot)

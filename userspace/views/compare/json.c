@@ -34,6 +34,7 @@ static json_object *cause_json(const struct comparison *comparison,
 	put(object, "after_ns", real(cause->series->sides[AFTER].mean));
 	put(object, "owner", string(cause_owner(key)));
 	put(object, "cause", string(cause_name(key)));
+	put_rules(object, key);
 	put(object, "factors", strings(&factors));
 	put(object, "sentence", string(text.data));
 	lines_free(&factors);
@@ -217,6 +218,7 @@ json_object *comparison_json(const struct comparison *comparison,
 	    comparison->explained == NR_MEASURES ?
 		    NULL :
 		    string(measure_kinds[comparison->explained].name));
+	put(top, "cures", cures_json(comparison));
 	put(top, "functions", profiles_json(comparison, limits.rows));
 	put(top, "before", side_json(comparison, BEFORE));
 	put(top, "after", side_json(comparison, AFTER));

@@ -47,6 +47,12 @@ static json_object *causes_json(const struct comparison *comparison,
 		put_change(object, item_change(comparison, item));
 		put(object, "owner", string(reason.owner));
 		put(object, "cause", string(reason.cause));
+		put_rules(object,
+			  &(struct cause_key){
+				  .role = item->key.role,
+				  .state = item->key.account == ACCOUNT_PATH ?
+						   item->key.kind :
+						   SF_RUN });
 		put(object, "factors", strings(&reason.factors));
 		put(object, "sentence", string(reason.text.data));
 		reason_free(&reason);

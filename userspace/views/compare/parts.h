@@ -11,6 +11,11 @@ void print_accounts(const struct comparison *comparison, enum measure measure,
 		    bool both);
 void print_profiles(const struct comparison *comparison);
 
+/* cures.c */
+void put_rules(json_object *cause, const struct cause_key *key);
+void print_cures(const struct comparison *comparison);
+json_object *cures_json(const struct comparison *comparison);
+
 /* json_accounts.c */
 void put_accounts(json_object *figure, const struct comparison *comparison,
 		  enum measure measure, size_t limit);

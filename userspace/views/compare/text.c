@@ -35,6 +35,7 @@ static bool same_group(const struct ranked_cause *a,
 		       const struct ranked_cause *b)
 {
 	return a->key->state == b->key->state &&
+	       a->key->cause == b->key->cause &&
 	       a->key->culprit == b->key->culprit;
 }
 
@@ -331,6 +332,7 @@ void comparison_text(const struct comparison *comparison, bool all_rows)
 	print_conditions(comparison);
 	for (size_t i = 0; i < comparison->nr_flows; i++)
 		print_row(&printer, comparison->flows[i]);
+	print_cures(comparison);
 	print_row(&printer, &comparison->rows.whole);
 	print_other_accounts(comparison, all_rows);
 	print_rows(&printer, ROW_EDGE);

@@ -16,7 +16,8 @@
 #define FIRST_TRACK 5000000
 #define COUNTERS_TRACK FIRST_TRACK
 #define LIVE_TRACK (FIRST_TRACK + 1)
-#define TRACKS_PER_FLOW 20
+#define MOST_CPU_TRACKS 8
+#define TRACKS_PER_FLOW 30
 
 struct trace {
 	const struct snapshot *snapshot;
@@ -75,11 +76,17 @@ static void add_states(struct trace *trace, const struct sf_worst_hop *hop,
 		       struct track track, __u64 start_ns)
 {
 	struct buffer mixed = {};
-	__u64 mixed_ns = 0;
+	__u64 mixed_ns = 0, late_ns = hop->state_ns[SF_LATE];
 
+	if (late_ns)
+		add_slice(trace, state_names[SF_LATE], track, start_ns,
+			  late_ns);
+	start_ns += late_ns;
 	for (int state = 0; state < SF_NR_STATES; state++) {
 		__u64 ns = hop->state_ns[state];
 
+		if (state == SF_LATE)
+			continue;
 		if (ns && wait_of_state(state) == SF_WAIT_WAKEUP) {
 			add_slice(trace, state_names[state], track, start_ns,
 				  ns);
@@ -109,6 +116,34 @@ static void add_arrow(struct trace *trace, struct track to, __u64 ns,
 	put(end, "bp", string("e"));
 }
 
+/* After the hops' tracks. A slice in which several roles took turns says so. */
+static void add_cpus(struct trace *trace, json_object *cpus, __u64 pid)
+{
+	for (size_t i = 0; i < length_of(cpus) && i < MOST_CPU_TRACKS; i++) {
+		json_object *slices = member_of(item_of(cpus, i), "slices");
+		struct track track = { pid, pid + 1 + SF_MAX_PATH + i };
+		char *name = xasprintf("CPU %llu",
+				       number_in(item_of(cpus, i), "cpu"));
+
+		name_track(trace, track, name);
+		free(name);
+		for (size_t j = 0; j < length_of(slices); j++) {
+			json_object *slice = item_of(slices, j);
+			__u64 ns = number_in(slice, "ns");
+
+			name = xasprintf("%s%s",
+					 json_object_get_string(
+						 member_of(slice, "role")),
+					 number_in(slice, "held_ns") < ns ?
+						 " and others" :
+						 "");
+			add_slice(trace, name, track,
+				  number_in(slice, "start_ns"), ns);
+			free(name);
+		}
+	}
+}
+
 static void add_sample(struct trace *trace, const struct sample *sample,
 		       const char *title, __u64 pid)
 {
@@ -134,6 +169,7 @@ static void add_sample(struct trace *trace, const struct sample *sample,
 		if (i)
 			add_arrow(trace, track, start_ns, waker_ns);
 	}
+	add_cpus(trace, member_of(figures, "cpus"), pid);
 	buffer_free(&name);
 	json_object_put(figures);
 }
@@ -201,8 +237,7 @@ static void add_live_events(struct trace *trace,
 		json_object *figures = item_of(events, i), *begin;
 		json_object *flow_ns = member_of(figures, "total_ns");
 		const char *name = flow_ns ? "slow flow" : "long wait";
-		__u64 end_ns =
-			json_object_get_uint64(member_of(figures, "end_ns"));
+		__u64 end_ns = number_in(figures, "end_ns");
 		__u64 ns = json_object_get_uint64(
 			flow_ns ?: member_of(figures, "wait_ns"));
 
@@ -237,13 +272,13 @@ int export_perfetto(const struct export_job *export)
 	if (snapshot->trigger.stats)
 		add_sample(&trace, &snapshot->trigger, "trigger", pid);
 	for (size_t i = 0;
-	     i < snapshot->nr_worst && i < (export->max_rows ?: ALL_ROWS);
+	     i < snapshot->worst.count && i < (export->max_rows ?: ALL_ROWS);
 	     i++) {
 		char title[32];
 
 		pid += TRACKS_PER_FLOW;
 		snprintf(title, sizeof(title), "flow %zu", i + 1);
-		add_sample(&trace, &snapshot->worst[i], title, pid);
+		add_sample(&trace, &snapshot->worst.items[i], title, pid);
 	}
 	print_json(top);
 	return 0;

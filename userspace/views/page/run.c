@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/phrases.h"
+#include "analysis/sched_ext.h"
 #include "analysis/spending.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -49,6 +50,7 @@ static void describe_hops(json_object *object, const struct flow *flow,
 		put(item_of(hops, i), "mostly", take_text(&text));
 		json_object_object_del(item_of(hops, i), "culprits");
 		json_object_object_del(item_of(hops, i), "causes");
+		json_object_object_del(item_of(hops, i), "interrupts");
 	}
 }
 
@@ -65,6 +67,7 @@ static void describe_flow(json_object *object, const struct snapshot *snapshot,
 	describe_hops(member_of(object, "tail"), flow, TAIL);
 	json_object_object_del(object, "migrations");
 	json_object_object_del(object, "cpu_pairs");
+	json_object_object_del(object, "queues");
 	for (size_t i = 0; i < phrases.count && i < SF_MAX_PATH; i++)
 		append(backlogs, string(phrases.items[i]));
 	lines_free(&phrases);
@@ -76,6 +79,12 @@ static void describe_sample(json_object *object, const struct sample *sample)
 
 	phrase_sample(&text, sample);
 	put(object, "mostly", take_text(&text));
+}
+
+static void describe_samples(json_object *array, const struct samples *samples)
+{
+	for (size_t i = 0; i < length_of(array); i++)
+		describe_sample(item_of(array, i), &samples->items[i]);
 }
 
 /* Each cell is its text, and what it is sorted by. */
@@ -124,14 +133,13 @@ static json_object *table_for_page(const struct snapshot *snapshot,
 static json_object *report_for_page(const struct recording *recording,
 				    size_t max_rows)
 {
-	static const char *const shown_otherwise[] = { "backlogs", "ledger",
-						       "critical_path",
-						       "functions" };
+	static const char *const shown_otherwise[] = {
+		"backlogs", "ledger", "critical_path", "functions", "sched_ext"
+	};
 	const struct snapshot *snapshot = &recording->snapshot;
 	json_object *report = sums_json(recording, max_rows);
 	json_object *flows = member_of(report, "flows");
 	json_object *edges = member_of(report, "edges");
-	json_object *worst = member_of(report, "worst");
 	json_object *tables = put(report, "tables", new_object());
 
 	for (size_t i = 0; i < ARRAY_SIZE(shown_otherwise); i++)
@@ -152,8 +160,9 @@ static json_object *report_for_page(const struct recording *recording,
 	}
 	for (size_t i = 0; i < length_of(flows); i++)
 		describe_flow(item_of(flows, i), snapshot, &snapshot->flows[i]);
-	for (size_t i = 0; i < length_of(worst); i++)
-		describe_sample(item_of(worst, i), &snapshot->worst[i]);
+	describe_samples(member_of(report, "worst"), &snapshot->worst);
+	describe_samples(member_of(report, "most_delayed"),
+			 &snapshot->most_delayed);
 	if (snapshot->trigger.stats)
 		describe_sample(member_of(report, "trigger"),
 				&snapshot->trigger);
@@ -196,7 +205,7 @@ static json_object *totals_json(const struct snapshot *snapshot)
 
 	put(totals, "flows", number(snapshot->nr_flows));
 	put(totals, "edges", number(snapshot->tables[SF_TABLE_EDGES].count));
-	put(totals, "worst", number(snapshot->nr_worst));
+	put(totals, "worst", number(snapshot->worst.count));
 	return totals;
 }
 
@@ -329,6 +338,10 @@ json_object *run_json(const struct recording *recording, const char *name,
 	note_run(&notes, recording);
 	note_system(&notes, recording);
 	put_notes(run, "notes", &notes);
+	notes = phrase_ejection(snapshot);
+	put_notes(run, "ejection", &notes);
+	notes = phrase_ext_figures(recording);
+	put_notes(run, "sched_ext", &notes);
 	put_spendings(run, recording);
 	put(run, "origin_ns", number(snapshot->origin_ns));
 	put(run, "totals", totals_json(snapshot));

@@ -32,9 +32,8 @@ static void print_hops(const struct flow *flow, enum flow_part part)
 		enum sf_state state;
 		const char *title;
 	} extras[] = {
-		{ SF_BACKLOG, "backlog" },
-		{ SF_DEVICE, " device" },
-		{ SF_BLOCKED, "blocked" },
+		{ SF_BACKLOG, "backlog" }, { SF_DEVICE, " device" },
+		{ SF_BLOCKED, "blocked" }, { SF_LATE, "   late" },
 		{ SF_PROBE, "  probe" },
 	};
 	struct column columns[5 + ARRAY_SIZE(extras)] = {
@@ -85,8 +84,8 @@ static void print_backlogs(const struct snapshot *snapshot,
 	lines_free(&backlogs);
 }
 
-static void print_moves(const struct view *view, enum sf_table_id id,
-			const struct entries *rows)
+static void print_hop_rows(const struct view *view, enum sf_table_id id,
+			   const struct entries *rows)
 {
 	struct listing listing;
 
@@ -113,8 +112,8 @@ static void print_migrated(const struct view *view, const struct flow *flow)
 			.text);
 	/* They are many on a large machine, and the roles' come further down. */
 	if (view->options->max_rows == ALL_ROWS) {
-		print_moves(view, SF_TABLE_MIGRATIONS, &flow->moves);
-		print_moves(view, SF_TABLE_CPU_PAIRS, &flow->pairs);
+		print_hop_rows(view, SF_TABLE_MIGRATIONS, &flow->moves);
+		print_hop_rows(view, SF_TABLE_CPU_PAIRS, &flow->pairs);
 	}
 }
 
@@ -128,13 +127,17 @@ static void print_flow(const struct view *view, const struct flow *flow)
 	print_line("%s   (%s)", text.data, flow_kind_phrases[stats->kind]);
 
 	text.size = 0;
-	buffer_printf(
-		&text, "%s flow%s   median %s   p99 %s   %s scheduler delay",
-		format_count(stats->count).text, plural(stats->count),
-		format_percentile(flow->hist, 50).text,
-		format_percentile(flow->hist, 99).text,
-		format_share(flow_delay_ns(flow, ALL_SAMPLES), stats->total_ns)
-			.text);
+	buffer_printf(&text, "%s flow%s   median %s   p99 %s",
+		      format_count(stats->count).text, plural(stats->count),
+		      format_percentile(flow->hist, 50).text,
+		      format_percentile(flow->hist, 99).text);
+	if (stats->longest_ns)
+		buffer_printf(&text, "   max %s",
+			      format_time(stats->longest_ns).text);
+	buffer_printf(&text, "   %s scheduler delay",
+		      format_share(flow_delay_ns(flow, ALL_SAMPLES),
+				   stats->total_ns)
+			      .text);
 	print_line("  %s", text.data);
 	text.size = 0;
 	phrase_first_wakeup(&text, flow);
@@ -152,6 +155,8 @@ static void print_flow(const struct view *view, const struct flow *flow)
 
 	print_backlogs(view->snapshot, flow);
 	print_hops(flow, ALL_SAMPLES);
+	if (view->options->max_rows == ALL_ROWS)
+		print_hop_rows(view, SF_TABLE_QUEUES, &flow->queues);
 	print_migrated(view, flow);
 	if (flow->count[TAIL]) {
 		print_line(

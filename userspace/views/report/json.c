@@ -67,7 +67,9 @@ static void put_part(json_object *object, const struct snapshot *snapshot,
 		     const struct flow *flow, enum flow_part part)
 {
 	json_object *hops, *culprits[SF_MAX_PATH] = {},
-			   *causes[SF_MAX_PATH] = {};
+			   *causes[SF_MAX_PATH] = {},
+			   *interrupts[SF_MAX_PATH] = {};
+	bool is_timed = snapshot_times_interrupts(snapshot);
 
 	put(object, "count", number(flow->count[part]));
 	put(object, "total_ns", number(flow->total_ns[part]));
@@ -80,6 +82,13 @@ static void put_part(json_object *object, const struct snapshot *snapshot,
 		put_split(hop, snapshot, flow->hops[i].state_ns[part]);
 		culprits[i] = put(hop, "culprits", new_array());
 		causes[i] = put(hop, "causes", new_array());
+		put(hop, "interrupted_ns",
+		    is_timed ?
+			    number(flow_cause(flow, i, SF_CAUSE_INTERRUPT, part)
+					   .total_ns) :
+			    NULL);
+		interrupts[i] =
+			put(hop, "interrupts", is_timed ? new_array() : NULL);
 	}
 	for (size_t i = 0; i < flow->nr_causes; i++) {
 		const struct hop_cause *one = &flow->causes[i];
@@ -87,9 +96,16 @@ static void put_part(json_object *object, const struct snapshot *snapshot,
 
 		if (!one->ns[part])
 			continue;
-		row = append(causes[one->hop], new_object());
-		put(row, "cause", string(cause_names[one->cause]));
-		put(row, "culprit", string(one->culprit->name));
+		if (one->cause != SF_CAUSE_INTERRUPT) {
+			row = append(causes[one->hop], new_object());
+			put(row, "cause", string(cause_names[one->cause]));
+			put(row, "culprit", string(one->culprit->name));
+		} else if (is_timed) {
+			row = append(interrupts[one->hop], new_object());
+			put(row, "interrupt", string(one->culprit->name));
+		} else {
+			continue;
+		}
 		put(row, "ns", number(one->ns[part]));
 	}
 	for (size_t i = 0; i < flow->nr_culprits; i++) {
@@ -117,6 +133,8 @@ static json_object *flow_json(const struct snapshot *snapshot,
 	put(object, "first_edge_count", number(flow->stats->first_edge_count));
 	put(object, "p50_ns", percentile(flow->hist, 50));
 	put(object, "p99_ns", percentile(flow->hist, 99));
+	put(object, "max_ns",
+	    flow->stats->longest_ns ? number(flow->stats->longest_ns) : NULL);
 	put_part(object, snapshot, flow, ALL_SAMPLES);
 	tail = put(object, "tail", flow->count[TAIL] ? new_object() : NULL);
 	if (tail)
@@ -366,7 +384,9 @@ json_object *sums_json(const struct recording *recording, size_t limit)
 				    table_json(snapshot, id, (struct choice){},
 					       limit) :
 				    NULL);
+	put(top, "backlogs", backlogs_json(snapshot, NULL));
 	put_slowest(top, snapshot, limit);
+	put(top, "sched_ext", sched_ext_json(recording));
 	put(top, "pmu", pmu_json(recording, limit));
 	return top;
 }

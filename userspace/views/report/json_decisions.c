@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* How wakeups fared, a flow's migrations and backlogs, and the slowest flows. */
+/* How wakeups fared, and a flow's migrations, queues and backlogs. */
 #include "views/report/json_parts.h"
 
 static const char *const outcome_of_wakeup_names[] = { SF_OUTCOMES(
@@ -8,8 +8,9 @@ static const char *const landing_names[] = { SF_LANDINGS(SF_AS_NAME) };
 static const char *const holdup_names[] = { SF_HOLDUPS(SF_AS_NAME) };
 static const char *const backlog_names[] = { SF_BACKLOGS(SF_AS_NAME) };
 
-static json_object *moves_json(const struct snapshot *snapshot,
-			       enum sf_table_id id, const struct entries *rows)
+static json_object *hop_rows_json(const struct snapshot *snapshot,
+				  enum sf_table_id id,
+				  const struct entries *rows)
 {
 	json_object *array = new_array();
 	struct listing listing;
@@ -18,7 +19,7 @@ static json_object *moves_json(const struct snapshot *snapshot,
 		     SF_IN_JSON);
 	for (size_t i = 0; i < rows->count; i++)
 		put(append(array, row_json(&listing, &rows->items[i])), "hop",
-		    number(rows->items[i].waits->owner));
+		    number(sf_key_of(rows->items[i].record, 0)));
 	listing_free(&listing);
 	return array;
 }
@@ -56,9 +57,8 @@ json_object *wakeups_json(const struct sf_wakeup_sums *sums)
 	return object;
 }
 
-/* Those that affect @flow, or all. */
-static json_object *backlogs_json(const struct snapshot *snapshot,
-				  const struct flow *flow)
+json_object *backlogs_json(const struct snapshot *snapshot,
+			   const struct flow *flow)
 {
 	json_object *array = new_array();
 
@@ -80,42 +80,6 @@ static json_object *backlogs_json(const struct snapshot *snapshot,
 	return array;
 }
 
-json_object *sample_json(const struct snapshot *snapshot,
-			 const struct sample *sample)
-{
-	const struct sf_worst_record *stats = sample->stats;
-	json_object *object = new_object(), *path, *hops;
-	__u64 start_ns = stats->end_ns - stats->total_ns;
-
-	put(object, "kind", string(flow_kind_names[stats->kind]));
-	path = put(object, "path", new_array());
-	put(object, "end_ns", number(stats->end_ns));
-	put(object, "total_ns", number(stats->total_ns));
-	put(object, "path_p50_ns",
-	    stats->path_count ? number(stats->path_p50_ns) : NULL);
-	hops = put(object, "hops", new_array());
-	for (__u32 i = 0; i < stats->nr_hops; i++) {
-		const struct sf_worst_hop *hop = &stats->hops[i];
-		bool is_origin = !i && stats->kind != SF_FLOW_LOOP;
-		json_object *row = append(hops, new_object());
-
-		append(path, string(sample->roles[i]->name));
-		put(row, "role", string(sample->roles[i]->name));
-		put(row, "tid", hop->tid ? number(hop->tid) : NULL);
-		put(row, "cpu", is_origin ? NULL : number(hop->cpu));
-		put(row, "migrated", boolean(hop->migrated));
-		put(row, "start_ns", number(start_ns));
-		put_split(row, snapshot, hop->state_ns);
-		put(row, "culprit",
-		    sample->culprits[i] ? string(sample->culprits[i]->name) :
-					  NULL);
-		put(row, "culprit_ns", number(hop->culprit_ns));
-		for (int state = 0; state < SF_NR_STATES; state++)
-			start_ns += hop->state_ns[state];
-	}
-	return object;
-}
-
 void put_flow_decisions(json_object *object, const struct snapshot *snapshot,
 			const struct flow *flow)
 {
@@ -124,25 +88,14 @@ void put_flow_decisions(json_object *object, const struct snapshot *snapshot,
 	put(migrated, "count", number(flow->migrated->count));
 	put(migrated, "total_ns", number(flow->migrated->total_ns));
 	put(object, "migrations",
-	    moves_json(snapshot, SF_TABLE_MIGRATIONS, &flow->moves));
+	    hop_rows_json(snapshot, SF_TABLE_MIGRATIONS, &flow->moves));
 	put(object, "cpu_pairs",
 	    snapshot_has_decisions(snapshot) ?
-		    moves_json(snapshot, SF_TABLE_CPU_PAIRS, &flow->pairs) :
+		    hop_rows_json(snapshot, SF_TABLE_CPU_PAIRS, &flow->pairs) :
+		    NULL);
+	put(object, "queues",
+	    snapshot_has_table(snapshot, SF_TABLE_QUEUES) ?
+		    hop_rows_json(snapshot, SF_TABLE_QUEUES, &flow->queues) :
 		    NULL);
 	put(object, "backlogs", backlogs_json(snapshot, flow));
-}
-
-void put_slowest(json_object *top, const struct snapshot *snapshot,
-		 size_t limit)
-{
-	json_object *worst;
-
-	put(top, "backlogs", backlogs_json(snapshot, NULL));
-	worst = put(top, "worst", new_array());
-	for (size_t i = 0; i < snapshot->nr_worst && i < limit; i++)
-		append(worst, sample_json(snapshot, &snapshot->worst[i]));
-	put(top, "trigger",
-	    snapshot->trigger.stats ?
-		    sample_json(snapshot, &snapshot->trigger) :
-		    NULL);
 }

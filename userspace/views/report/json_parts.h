@@ -40,4 +40,9 @@ void put_states(json_object *object, const struct snapshot *snapshot,
 void put_split(json_object *object, const struct snapshot *snapshot,
 	       const __u64 *state_ns);
 
+/* Those that affect @flow, or all. */
+json_object *backlogs_json(const struct snapshot *snapshot,
+			   const struct flow *flow);
+json_object *sched_ext_json(const struct recording *recording);
+
 #endif /* SCHEDFLOW_VIEWS_REPORT_JSON_PARTS_H */

@@ -78,6 +78,21 @@ static void print_legend(const struct listing *listing, size_t shown)
 	}
 }
 
+static void print_fates(const struct listing *listing, size_t shown)
+{
+	static const char *const names[] = { SF_FATES(SF_AS_NAME) };
+	bool is_told[SF_NR_FATES] = {};
+
+	for (size_t i = 0; i < shown; i++) {
+		enum sf_fate fate = listing->rows.items[i].fate->fate;
+
+		if (fate >= SF_FATE_OTHERS && !is_told[fate])
+			print_line("  %s: %s.", names[fate],
+				   fate_meaning(fate));
+		is_told[fate] = true;
+	}
+}
+
 static void print_heading(enum sf_table_id id)
 {
 	putchar('\n');
@@ -98,6 +113,8 @@ static size_t print_rows(const struct view *view, enum sf_table_id id,
 		print_left_out(listing.rows.count, shown, "row");
 		print_legend(&listing, shown);
 	}
+	if (id == SF_TABLE_FATES && !listing.records)
+		print_fates(&listing, shown);
 	listing_free(&listing);
 	return shown;
 }

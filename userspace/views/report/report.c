@@ -104,6 +104,9 @@ int report_check(const struct report_options *options,
 	struct buffer known = {};
 	int missing = -1;
 
+	if (options->by_delay && snapshot->begin->last_type < SF_RECORD_DELAYED)
+		return fail(
+			"the recording is older than the ranking by delay; record it again");
 	for (int id = 0; id < SF_NR_TABLES; id++) {
 		if (is_selected(options, snapshot, id))
 			return 0;

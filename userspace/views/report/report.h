@@ -22,6 +22,7 @@ struct report_options {
 	size_t max_rows; /* of each list; 0 for the format's own default */
 	bool histograms;
 	bool worst; /* only the slowest flows */
+	bool by_delay; /* and of those, the most delayed first */
 	const char *table; /* only this one; or NULL */
 	struct choice choice; /* and only the tables that have these columns */
 };

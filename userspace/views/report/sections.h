@@ -24,6 +24,7 @@ void print_stacks(const struct view *view);
 void print_wakeups(const struct view *view);
 void print_counters(const struct view *view);
 void print_worst(const struct view *view);
+void print_ejection(const struct snapshot *snapshot);
 void print_trigger(const struct snapshot *snapshot);
 
 /* What they share. */

@@ -88,8 +88,8 @@ static __u64 delay_of(const struct sf_worst_record *sample)
 static bool tell_of_latency(struct buffer *text,
 			    const struct snapshot *snapshot)
 {
-	for (size_t i = 0; i < snapshot->nr_worst; i++) {
-		const struct sample *sample = &snapshot->worst[i];
+	for (size_t i = 0; i < snapshot->worst.count; i++) {
+		const struct sample *sample = &snapshot->worst.items[i];
 		const struct sf_worst_record *stats = sample->stats;
 
 		if (stats->path_count < SF_MIN_SAMPLES ||

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "analysis/phrases.h"
+#include "analysis/sched_ext.h"
 #include "views/report/notes.h"
 #include "views/report/sections.h"
 
@@ -35,6 +36,24 @@ static void print_heading(const struct recording *recording)
 	print_notes(&notes, "");
 }
 
+void print_ejection(const struct snapshot *snapshot)
+{
+	struct lines lines = phrase_ejection(snapshot);
+
+	for (size_t i = 0; i < lines.count; i++)
+		print_line("%s%s", i ? "  " : "", lines.items[i]);
+	lines_free(&lines);
+}
+
+static void print_sched_ext(const struct recording *recording)
+{
+	struct lines lines = phrase_ext_figures(recording);
+
+	if (lines.count)
+		putchar('\n');
+	print_notes(&lines, "");
+}
+
 void report_text(const struct recording *recording,
 		 const struct report_options *options)
 {
@@ -43,6 +62,7 @@ void report_text(const struct recording *recording,
 	char *reason;
 
 	print_heading(recording);
+	print_ejection(snapshot);
 	print_trigger(snapshot);
 	if (options->worst) {
 		print_worst(&view);
@@ -82,7 +102,8 @@ void report_text(const struct recording *recording,
 	if (snapshot_has_decisions(snapshot))
 		print_wakeups(&view);
 	else
-		puts("\nRecord with --decisions to see how wakeups fared, preemptions, and wasted CPUs.");
+		puts("\nRecord with --decisions to see how wakeups fared, preemptions, slices and wasted CPUs.");
+	print_sched_ext(recording);
 	print_counters(&view);
 	print_functions(&view);
 	print_stacks(&view);

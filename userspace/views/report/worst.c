@@ -9,6 +9,7 @@
 
 #define DEFAULT_SAMPLES 5
 #define TIMELINE_WIDTH 24
+#define CPU_WIDTH 64
 
 static size_t column_at(__u64 ns, __u64 total_ns)
 {
@@ -75,6 +76,97 @@ static void print_timeline(const struct sample *sample)
 	table_finish(&table);
 }
 
+/* Draws a moment: each role gets a letter, in the order in which it is first met. */
+struct painter {
+	const struct snapshot *snapshot;
+	const struct sf_moment_record *moment;
+	double from_ns, column_ns;
+	__u32 roles[26];
+	size_t nr_roles;
+};
+
+static char letter_of(struct painter *painter, __u32 role)
+{
+	size_t at = 0;
+
+	if (role == SF_ROLE_IDLE)
+		return '.';
+	while (at < painter->nr_roles && painter->roles[at] != role)
+		at++;
+	if (at == ARRAY_SIZE(painter->roles))
+		return '?';
+	if (at == painter->nr_roles)
+		painter->roles[painter->nr_roles++] = role;
+	return (char)('a' + at);
+}
+
+/* A column shows who ran in the middle of its time. */
+static void print_cpu(struct painter *painter, __u32 cpu)
+{
+	const struct sf_moment_record *moment = painter->moment;
+	char row[CPU_WIDTH + 1] = "";
+
+	memset(row, ' ', CPU_WIDTH);
+	for (size_t column = 0; column < CPU_WIDTH; column++) {
+		double at_ns = painter->from_ns +
+			       ((double)column + 0.5) * painter->column_ns;
+
+		for (__u32 i = 0; i < moment->nr_slices; i++) {
+			const struct sf_moment_slice *slice =
+				&moment->slices[i];
+
+			if (slice->cpu == cpu &&
+			    (double)slice->start_ns <= at_ns &&
+			    at_ns < (double)(slice->start_ns + slice->ns))
+				row[column] = letter_of(painter, slice->role);
+		}
+	}
+	printf("  CPU %-4u %s\n", cpu, row);
+}
+
+static void print_letters(const struct painter *painter)
+{
+	struct buffer text = {};
+
+	buffer_printf(&text, "Each column is %s: . idle",
+		      format_time((__u64)painter->column_ns).text);
+	for (size_t at = 0; at < painter->nr_roles; at++) {
+		buffer_printf(&text, ", %c ", (char)('a' + at));
+		phrase_name(&text,
+			    snapshot_role(painter->snapshot, painter->roles[at])
+				    ->name);
+	}
+	print_line("  %s.", text.data);
+	buffer_free(&text);
+}
+
+static void print_moment(const struct snapshot *snapshot,
+			 const struct sample *sample)
+{
+	const struct sf_moment_record *moment = sample->moment;
+	struct painter painter = { .snapshot = snapshot, .moment = moment };
+	__u64 from_ns = moment->end_ns - sample->stats->total_ns, span_ns;
+	char flow[CPU_WIDTH + 1] = "";
+
+	for (__u32 i = 0; i < moment->nr_slices; i++)
+		if (moment->slices[i].start_ns < from_ns)
+			from_ns = moment->slices[i].start_ns;
+	span_ns = moment->end_ns - from_ns;
+	painter.from_ns = (double)from_ns;
+	painter.column_ns = (double)span_ns / CPU_WIDTH;
+	for (size_t column = 0; column < CPU_WIDTH; column++)
+		flow[column] = ((double)(CPU_WIDTH - column) - 0.5) *
+						       painter.column_ns >
+					       (double)sample->stats->total_ns ?
+				       ' ' :
+				       '=';
+	printf("  the flow %s\n", flow);
+	for (__u32 i = 0; i < moment->nr_slices; i++)
+		if (!i || moment->slices[i].cpu != moment->slices[i - 1].cpu)
+			print_cpu(&painter, moment->slices[i].cpu);
+	print_letters(&painter);
+}
+
 static void print_sample(const struct snapshot *snapshot,
 			 const struct sample *sample)
 {
@@ -94,8 +186,13 @@ static void print_sample(const struct snapshot *snapshot,
 		buffer_printf(&text, "; the median of %s is %s",
 			      format_count(stats->path_count).text,
 			      format_time(stats->path_p50_ns).text);
+	if (sample->moment)
+		buffer_printf(&text, "; %s scheduler delay",
+			      format_time(sample->moment->delay_ns).text);
 	print_line("  %s", text.data);
 	print_timeline(sample);
+	if (sample->moment && sample->moment->nr_slices)
+		print_moment(snapshot, sample);
 	text.size = 0;
 	phrase_sample(&text, sample);
 	print_line("  %s.", text.data);
@@ -116,11 +213,17 @@ void print_trigger(const struct snapshot *snapshot)
 void print_worst(const struct view *view)
 {
 	const struct snapshot *snapshot = view->snapshot;
-	size_t shown = rows_shown(view, snapshot->nr_worst, DEFAULT_SAMPLES);
+	bool by_delay = view->options->by_delay;
+	const struct samples *list = by_delay ? &snapshot->most_delayed :
+						&snapshot->worst;
+	size_t shown = rows_shown(view, list->count, DEFAULT_SAMPLES);
 
-	puts(shown ? "\nThe slowest flows. Those of paths with under 20 samples come last." :
-		     "\nNo flow was kept whole.");
+	if (shown)
+		printf("\nThe %s flows. Those of paths with under 20 samples come last.\n",
+		       by_delay ? "most delayed" : "slowest");
+	else
+		puts("\nNo flow was kept whole.");
 	for (size_t i = 0; i < shown; i++)
-		print_sample(snapshot, &snapshot->worst[i]);
-	print_left_out(snapshot->nr_worst, shown, "flow");
+		print_sample(snapshot, &list->items[i]);
+	print_left_out(list->count, shown, "flow");
 }

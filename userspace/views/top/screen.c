@@ -231,11 +231,12 @@ static void scroll_to_selection(struct outlook *outlook, size_t nr_rows)
 
 static void draw_keys(const struct sheet *sheet, const struct outlook *outlook)
 {
-	char *keys = xasprintf(
-		"%zu/%zu  Enter open  %s  t total  p pause  q quit",
-		outlook->selected + !!sheet->nr_rows, sheet->nr_rows,
-		is_list(&outlook->subject) ? "1-9 list  < > sort  r reverse" :
-					     "Esc back");
+	char *keys =
+		xasprintf("%zu/%zu  Enter open  %s  t total  p pause  q quit",
+			  outlook->selected + !!sheet->nr_rows, sheet->nr_rows,
+			  is_list(&outlook->subject) ?
+				  "1-9, Tab list  < > sort  r reverse" :
+				  "Esc back");
 
 	put_line(LINES - 1, keys, A_DIM);
 	free(keys);

@@ -47,6 +47,29 @@
 	X(SF_HOLDUP_SLICE, "slice")					\
 	X(SF_HOLDUP_SCHED_EXT, "sched_ext")
 
+/* Outcomes and holdups in one list, with EEVDF's reasons in place of "slice" where known. */
+#define SF_FATES(X)							\
+	X(SF_FATE_IDLE, "idle")						\
+	X(SF_FATE_PREEMPTED, "preempted")				\
+	X(SF_FATE_OTHERS, "others_first")				\
+	X(SF_FATE_CLASS, "class")					\
+	X(SF_FATE_POLICY, "policy")					\
+	X(SF_FATE_SLICE, "slice")					\
+	X(SF_FATE_SCHED_EXT, "sched_ext")				\
+	X(SF_FATE_INELIGIBLE, "ineligible")				\
+	X(SF_FATE_LATER_DEADLINE, "later_deadline")			\
+	X(SF_FATE_NOT_FIRST, "not_first")				\
+	X(SF_FATE_PROTECTED, "protected")				\
+	X(SF_FATE_NOT_TRIED, "not_tried")
+
+/* How a slice ended. */
+#define SF_ENDINGS(X)							\
+	X(SF_SLEPT, "slept")						\
+	X(SF_YIELDED, "yielded")					\
+	X(SF_EXPIRED, "expired")					\
+	X(SF_CUT_SHORT, "cut_short")					\
+	X(SF_OUTRANKED, "higher_class")
+
 #define SF_BACKLOGS(X)							\
 	X(SF_BACKLOG_BUSY, "busy")					\
 	X(SF_BACKLOG_UNPROMPTED, "unprompted")
@@ -56,6 +79,8 @@ enum sf_reason { SF_REASONS(SF_AS_ENUM) SF_NR_REASONS };
 enum sf_outcome { SF_OUTCOMES(SF_AS_ENUM) SF_NR_OUTCOMES };
 enum sf_landing { SF_LANDINGS(SF_AS_ENUM) SF_NR_LANDINGS };
 enum sf_holdup { SF_HOLDUPS(SF_AS_ENUM) SF_NR_HOLDUPS };
+enum sf_fate { SF_FATES(SF_AS_ENUM) SF_NR_FATES };
+enum sf_ending { SF_ENDINGS(SF_AS_ENUM) SF_NR_ENDINGS };
 enum sf_backlog { SF_BACKLOGS(SF_AS_ENUM) SF_NR_BACKLOGS };
 
 /* clang-format on */
@@ -69,8 +94,9 @@ enum sf_backlog { SF_BACKLOGS(SF_AS_ENUM) SF_NR_BACKLOGS };
  *	PAIR		role			from CPU	to CPU
  *	HOP_PAIR	hop of the last FLOW	from CPU	to CPU
  *	WASTE		role			the idle CPU	0
+ *	INTERRUPT	role			its name	0
  *
- * All but WASTE are of waits that ended on another CPU than the task last ran
+ * The first four are of waits that ended on another CPU than the task last ran
  * on. HOP_PAIR and WASTE need the option "decisions".
  */
 struct sf_waits_record {
@@ -111,6 +137,67 @@ static inline __u64 sf_wakeups_decided(const struct sf_wakeup_sums *sums)
 struct sf_wakeups_record {
 	struct sf_record head;
 	struct sf_wakeup_sums sums;
+};
+
+/* Longest latency first. Needs the option "decisions". */
+struct sf_fate_record {
+	struct sf_record head;
+	__u32 role; /* the wakee */
+	__u32 fate;
+	__u64 count;
+	__u64 ns;
+	/* EEVDF's lag, which is negative for a task that has had more than its share. */
+	__u64 lags; /* the wakeups that the next two are of */
+	__u64 credit_ns; /* the positive ones */
+	__u64 debt_ns;
+};
+
+/* Most time first. Needs the option "decisions". */
+struct sf_slices_record {
+	struct sf_record head;
+	__u32 role;
+	__u32 ending;
+	__u64 count;
+	__u64 used_ns;
+	__u64 grants; /* the slices that @given_ns is of */
+	__u64 given_ns;
+};
+
+/*
+ * Waits under sched_ext, by the dispatch queue in which they began. In a HOP_QUEUE,
+ * @owner is a hop of the last FLOW, and a sample counts once, with its first depth.
+ */
+struct sf_queue_record {
+	struct sf_record head;
+	__u32 owner; /* a role */
+	__u32 queue; /* has a NAME */
+	__u64 count;
+	__u64 ns;
+	__u64 depths; /* the waits that @depth_sum is of */
+	__u64 depth_sum; /* the tasks in the queue, this one included */
+};
+
+#define SF_EJECTION_WAITS 8
+#define SF_STALL_CULPRITS 4
+
+struct sf_stalled_wait {
+	__u32 role;
+	__u32 tid; /* in the initial namespace */
+	__u32 queue; /* the one that it was in at the time */
+	__u32 depth; /* 0 if unknown */
+	__u64 ns; /* so far, but from the session's start at most */
+	__u32 culprits[SF_STALL_CULPRITS]; /* SF_ROLE_NONE after the last */
+	__u64 culprit_ns[SF_STALL_CULPRITS];
+};
+
+/* The first sched_ext scheduler that the kernel threw out for an error. */
+struct sf_ejection_record {
+	struct sf_record head;
+	__u64 at_ns;
+	char reason[256]; /* in the kernel's words; untrusted, and ends with a NUL */
+	__u32 nr_waits;
+	__u32 pad;
+	struct sf_stalled_wait waits[SF_EJECTION_WAITS]; /* the longest first */
 };
 
 /* The three times end at different moments, so each has its own count. */
@@ -165,7 +252,7 @@ struct sf_worst_hop {
 	__u32 cpu; /* the last that it ran on; not known of an origin */
 	__u32 migrated;
 	__u32 culprit; /* SF_ROLE_NONE if it has none */
-	__u32 pad;
+	__u32 interrupted_ns; /* of its run; stops at its largest value */
 	__u64 culprit_ns;
 	__u64 state_ns[SF_NR_STATES];
 };
@@ -173,7 +260,8 @@ struct sf_worst_hop {
 /*
  * One sample, whole and not rotated. Each hop starts where the one before ends.
  * WORST records are slowest first, but those of rare paths come last. A TRIGGER
- * is the first sample that was slower than the option "stop_above".
+ * is the first sample that was slower than the option "stop_above". DELAYED records
+ * are ranked by scheduler delay.
  */
 struct sf_worst_record {
 	struct sf_record head;
@@ -184,6 +272,29 @@ struct sf_worst_record {
 	__u64 path_count; /* 0 in a TRIGGER, like the next */
 	__u64 path_p50_ns;
 	struct sf_worst_hop hops[];
+};
+
+/* Where several roles took turns, @role is one that had at least @held_ns. */
+struct sf_moment_slice {
+	__u64 start_ns;
+	__u64 ns;
+	__u64 held_ns;
+	__u32 role;
+	__u32 cpu;
+};
+
+/*
+ * What the CPUs ran during the sample just before this record, and a little earlier:
+ * CPU by CPU, and backwards in time. Each DELAYED has one, and others can. But for a
+ * TRIGGER, there are slices only once the session has stopped.
+ */
+struct sf_moment_record {
+	struct sf_record head;
+	__u64 end_ns; /* of the sample */
+	__u64 delay_ns; /* its own, with that of its receivers during a backlog */
+	__u32 nr_slices;
+	__u32 pad;
+	struct sf_moment_slice slices[];
 };
 
 #endif /* _UAPI_SCHEDFLOW_DECISIONS_H */

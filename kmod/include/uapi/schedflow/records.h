@@ -47,7 +47,8 @@
 	X(SF_PROBE, "probe")						\
 	X(SF_BACKLOG, "backlog")					\
 	X(SF_DEVICE, "device")						\
-	X(SF_BLOCKED, "blocked")
+	X(SF_BLOCKED, "blocked")					\
+	X(SF_LATE, "late")
 
 /* How a wait for a CPU began. A wakeup's wait is waking + queue. */
 #define SF_WAITS(X)							\
@@ -57,7 +58,7 @@
 
 /*
  * What else holds a flow up. The first four divide a backlog by what its receiver
- * did meanwhile.
+ * did meanwhile. The last is a part of a run.
  */
 #define SF_CAUSES(X)							\
 	X(SF_CAUSE_WORK, "backlog_work")				\
@@ -65,7 +66,9 @@
 	X(SF_CAUSE_SLEEP, "backlog_sleep")				\
 	X(SF_CAUSE_UNKNOWN, "backlog_unknown")				\
 	X(SF_CAUSE_DEVICE, "device")					\
-	X(SF_CAUSE_BLOCKED, "blocked")
+	X(SF_CAUSE_BLOCKED, "blocked")					\
+	X(SF_CAUSE_LATE, "late")					\
+	X(SF_CAUSE_INTERRUPT, "interrupted")
 
 #define SF_CHANNEL_KINDS(X)						\
 	X(SF_PIPE, "pipe")						\
@@ -130,7 +133,7 @@
 	X(SF_COUNT_CROWDED_FLOWS, "crowded_flows", 1,			\
 	  "flow samples with over 64 culprits and moves, the rest being (other); raise culprit_min") \
 	X(SF_COUNT_UNKEPT_DECISIONS, "unkept_decisions", 1,		\
-	  "migrations, preemptions or waste with no room under their role; raise memory") \
+	  "the scheduler's decisions with no room under their role; raise memory") \
 	X(SF_COUNT_UNPAIRED, "unpaired_migrations", 1,			\
 	  "migrations with no room in their role's counts from CPU to CPU; raise memory") \
 	X(SF_COUNT_SLEEPERS_MOVED, "sleepers_moved", 0,			\
@@ -156,7 +159,9 @@
 	X(SF_COUNT_UNMATCHED, "unmatched_receives", 0,			\
 	  "receives of data whose send was not seen, or was left out")	\
 	X(SF_COUNT_NO_CHANNEL, "unfollowed_messages", 1,		\
-	  "messages that found no room for a channel or a flow; raise max_tasks")
+	  "messages that found no room for a channel or a flow; raise max_tasks") \
+	X(SF_COUNT_OTHER_QUEUES, "other_queues", 1,			\
+	  "waits in a dispatch queue named (other), since up to 1024 get names")
 
 #define SF_AS_IS_LOSS(id, name, is_loss, help) is_loss,
 #define SF_AS_HELP(id, name, is_loss, help) help,
@@ -171,13 +176,16 @@ enum sf_counter { SF_COUNTERS(SF_AS_ENUM) SF_NR_COUNTERS };
 /* clang-format on */
 
 /* The states that only flows have. To a role, they are sleep or another's time. */
-#define SF_FLOW_STATES (1U << SF_BACKLOG | 1U << SF_DEVICE | 1U << SF_BLOCKED)
+#define SF_FLOW_STATES \
+	(1U << SF_BACKLOG | 1U << SF_DEVICE | 1U << SF_BLOCKED | 1U << SF_LATE)
 
 static inline enum sf_state sf_state_of_cause(enum sf_cause cause)
 {
 	if (cause <= SF_CAUSE_UNKNOWN)
 		return SF_BACKLOG;
-	return cause == SF_CAUSE_DEVICE ? SF_DEVICE : SF_BLOCKED;
+	if (cause == SF_CAUSE_INTERRUPT)
+		return SF_RUN;
+	return (enum sf_state)(SF_DEVICE + (cause - SF_CAUSE_DEVICE));
 }
 
 /* Scheduler delay, from an array of times by state. */
@@ -201,12 +209,15 @@ enum sf_fixed_role {
 	SF_ROLE_OTHER, /* what a full table had no room for */
 	SF_ROLE_IDLE, /* culprit: the CPU was idle */
 	SF_ROLE_SHORT, /* culprit: waits under the threshold */
-	SF_ROLE_EARLIER, /* culprit: older than the CPU's ring of slices */
-	SF_ROLE_ELSEWHERE, /* culprit: spent on another CPU's queue */
+	SF_ROLE_EARLIER, /* culprit: what the CPU's history has forgotten */
+	SF_ROLE_ELSEWHERE, /* culprit: spent on a CPU that is no longer known */
 	SF_ROLE_TIMER,
 	SF_ROLE_IRQ_OTHER,
 	SF_NR_FIXED_ROLES
 };
+
+/* The culprit of the lateness that a timer was allowed. */
+#define SF_SLACK_ROLE_NAME "(its timer slack)"
 
 enum sf_record_type {
 	SF_RECORD_BEGIN = 1,
@@ -253,6 +264,15 @@ enum sf_record_type {
 	SF_RECORD_CPU,
 	SF_RECORD_CPU_ROLE,
 	SF_RECORD_CRITICAL,
+	/* See decisions.h. */
+	SF_RECORD_QUEUE,
+	SF_RECORD_HOP_QUEUE,
+	SF_RECORD_FATE,
+	SF_RECORD_SLICES,
+	SF_RECORD_INTERRUPT,
+	SF_RECORD_DELAYED,
+	SF_RECORD_MOMENT,
+	SF_RECORD_EJECTION,
 	SF_NR_RECORD_TYPES,
 	/* Types from here on are the command's own, in a recording. */
 	SF_RECORD_USER = 0x1000,
@@ -335,6 +355,7 @@ struct sf_role_record {
 	__u64 yields;
 	__u64 migrations; /* as the kernel's se.nr_migrations */
 	__u64 state_ns[SF_NR_STATES];
+	__u64 interrupted_ns; /* of its run */
 };
 
 /*
@@ -432,6 +453,8 @@ struct sf_flow_record {
 	 * it stands in the path; 0 if unknown. Fan-out makes @count exceed it.
 	 */
 	__u64 first_edge_count;
+	/* Of one sample; not of a start or an exit, if it has others. 0 if unknown. */
+	__u64 longest_ns;
 };
 
 struct sf_hop_record {
@@ -455,7 +478,7 @@ struct sf_tail_record {
 /*
  * Ordered by hop and wait. Those of a hop add up to its waits. HOP_CAUSE records
  * follow with the same layout. Their @wait is an enum sf_cause, and they add up to
- * the hop's backlog, device and blocked time.
+ * the hop's backlog, device, blocked, late and interrupted time.
  */
 struct sf_hop_culprit_record {
 	struct sf_record head;

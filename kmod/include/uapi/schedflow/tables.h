@@ -30,6 +30,7 @@ enum sf_column_kind {
 
 	SF_COLUMN_COUNT,
 	SF_COLUMN_TIME,
+	SF_COLUMN_RATIO, /* the count @sum, divided by the count @per */
 
 	/* These are worked out for the reader, and are not in the JSON. */
 	SF_COLUMN_MEAN, /* the time @sum, divided by the count @per */
@@ -84,6 +85,10 @@ enum sf_table_id {
 	SF_TABLE_COUNTS,
 	SF_TABLE_CPUS,
 	SF_TABLE_CPU_ROLES,
+	SF_TABLE_QUEUES,
+	SF_TABLE_FATES,
+	SF_TABLE_SLICES,
+	SF_TABLE_INTERRUPTS,
 	SF_NR_TABLES
 };
 
@@ -180,6 +185,7 @@ const struct sf_table sf_tables[SF_NR_TABLES] = {
 	{ SF_COUNT("yields", SF_SUM(role, yields)), .hidden = SF_IN_TEXT },
 	{ SF_COUNT("migrations", SF_SUM(role, migrations)) },
 	SF_STATES(SF_AS_STATE_COLUMN)
+	{ SF_TIME("interrupted_ns", SF_SUM(role, interrupted_ns)), .hidden = SF_IN_TEXT },
 	{ SF_TIME("delay_ns", SF_DELAY), .hidden = SF_IN_TEXT },
 	{ SF_HIST("mean_run_ns", SF_HIST_RUN, 0), .hidden = SF_IN_TEXT },
 	{ SF_HIST("wakeup_p50_ns", SF_HIST_WAKEUP, 50) },
@@ -341,6 +347,64 @@ const struct sf_table sf_tables[SF_NR_TABLES] = {
 	{ SF_COUNT("slices", SF_SUM(waits, count)) },
 	{ SF_TIME("ns", SF_SUM(waits, ns)), .title = "ran" },
 	{ .name = "of_a_cpu", .kind = SF_COLUMN_LOAD, .sum = SF_SUM(waits, ns) })
+},
+[SF_TABLE_QUEUES] = {
+	.name = "queues", .title = "Dispatch queues",
+	.about = "where each wait under sched_ext began, and how many tasks were there",
+	SF_RECORD_OF(SF_RECORD_QUEUE, queue),
+	.order = SF_SUM(queue, ns), .samples = SF_SUM(queue, count),
+	SF_COLUMNS(
+	{ SF_ROLE("role") },
+	{ SF_ROLE("queue") },
+	{ SF_COUNT("count", SF_SUM(queue, count)) },
+	{ SF_MEAN("mean_wait_ns", SF_SUM(queue, ns), SF_SUM(queue, count)) },
+	{ SF_TIME("ns", SF_SUM(queue, ns)), .title = "waited" },
+	{ .name = "mean_depth", .kind = SF_COLUMN_RATIO,
+	  .sum = SF_SUM(queue, depth_sum), .per = SF_SUM(queue, depths) })
+},
+[SF_TABLE_FATES] = {
+	.name = "wakeup_outcomes", .title = "Wakeup outcomes", .option = "decisions",
+	.about = "whether the wakee found an idle CPU or preempted, or else why not; with its lag",
+	SF_RECORD_OF(SF_RECORD_FATE, fate), .loss = SF_COUNT_UNKEPT_DECISIONS,
+	.order = SF_SUM(fate, ns), .samples = SF_SUM(fate, count),
+	SF_COLUMNS(
+	{ SF_ROLE("role") },
+	{ SF_LABEL("outcome", SF_FATES, SF_NR_FATES) },
+	{ SF_COUNT("count", SF_SUM(fate, count)) },
+	{ SF_MEAN("mean_wait_ns", SF_SUM(fate, ns), SF_SUM(fate, count)) },
+	{ SF_TIME("ns", SF_SUM(fate, ns)), .title = "waited" },
+	{ SF_COUNT("lags", SF_SUM(fate, lags)), .hidden = SF_IN_TEXT },
+	{ SF_TIME("credit_ns", SF_SUM(fate, credit_ns)), .hidden = SF_IN_TEXT },
+	{ SF_TIME("debt_ns", SF_SUM(fate, debt_ns)), .hidden = SF_IN_TEXT },
+	{ SF_MEAN("mean_credit_ns", SF_SUM(fate, credit_ns), SF_SUM(fate, lags)) },
+	{ SF_MEAN("mean_debt_ns", SF_SUM(fate, debt_ns), SF_SUM(fate, lags)) })
+},
+[SF_TABLE_SLICES] = {
+	.name = "slices", .title = "Slices", .option = "decisions",
+	.about = "how each turn on a CPU ended, the slice that it began with, and its length",
+	SF_RECORD_OF(SF_RECORD_SLICES, slices), .loss = SF_COUNT_UNKEPT_DECISIONS,
+	.order = SF_SUM(slices, used_ns), .samples = SF_SUM(slices, count),
+	SF_COLUMNS(
+	{ SF_ROLE("role") },
+	{ SF_LABEL("end", SF_ENDINGS, SF_NR_ENDINGS) },
+	{ SF_COUNT("count", SF_SUM(slices, count)) },
+	{ SF_COUNT("grants", SF_SUM(slices, grants)), .hidden = SF_IN_TEXT },
+	{ SF_TIME("given_ns", SF_SUM(slices, given_ns)), .hidden = SF_IN_TEXT },
+	{ SF_MEAN("mean_given_ns", SF_SUM(slices, given_ns), SF_SUM(slices, grants)) },
+	{ SF_MEAN("mean_used_ns", SF_SUM(slices, used_ns), SF_SUM(slices, count)) },
+	{ SF_TIME("used_ns", SF_SUM(slices, used_ns)) })
+},
+[SF_TABLE_INTERRUPTS] = {
+	.name = "interrupts", .title = "Interrupts",
+	.about = "the part of each role's run time that went to interrupts",
+	SF_RECORD_OF(SF_RECORD_INTERRUPT, waits),
+	.order = SF_SUM(waits, ns), .samples = SF_SUM(waits, count),
+	SF_COLUMNS(
+	{ SF_ROLE("role") },
+	{ SF_ROLE("interrupt") },
+	{ SF_COUNT("count", SF_SUM(waits, count)) },
+	{ SF_MEAN("mean_ns", SF_SUM(waits, ns), SF_SUM(waits, count)) },
+	{ SF_TIME("ns", SF_SUM(waits, ns)), .title = "took" })
 },
 };
 

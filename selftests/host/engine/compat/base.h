@@ -82,6 +82,7 @@ static inline u64 max(u64 a, u64 b)
 #define mul_u64_u64_div_u64(a, b, c) ((u64)((__uint128_t)(a) * (b) / (c)))
 #define get_random_u64() 0x9fb21c651e98df25ULL
 #define __ffs __builtin_ctzll
+#define cpu_relax() ((void)0)
 #define container_of(p, type, member) \
 	((type *)((void *)(p)-offsetof(type, member)))
 

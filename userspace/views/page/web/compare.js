@@ -3,7 +3,8 @@
 /* global sum most formatTime formatValue formatDelta formatPath plural elide html
    faint warning section chooser card table leftOut stateLegend hopTime waterfall
    flowCards sampleCards waitForGraph distribution overTime migrations flameGraphs
-   topDown runWarnings noteRowsLeftOut cpuTables */
+   topDown runWarnings noteRowsLeftOut cpuTables
+   decisionTables */
 /* exported comparisonSections */
 "use strict";
 
@@ -128,6 +129,10 @@ class ComparisonPage {
 				`${formatTime(lead.after)}: ${formatDelta(lead.delta, "time")}, ` +
 				`${lead.outcome}.`),
 			(lead.account || needsCauses(lead)) && causeTable(lead)],
+			comparison.cures.length && card("Worth a try", false, () =>
+				comparison.cures.map(cure => [
+					html("p", {}, html("b", {}, cure.knob), `: ${cure.why}.`),
+					html("p", {}, html("code", {}, cure.command))])),
 			comparison.basis_reason &&
 				faint(`${comparison.basis_reason}. Edges and roles are compared instead.`),
 			comparison.warnings.map(warning));
@@ -228,6 +233,7 @@ function comparisonSections(data)
 		section("graph", "Wait-for graph", page.ofEachSide(waitForGraph)),
 		section("time", "Over time", page.ofEachSide(overTime)),
 		section("cpus", "CPUs", page.ofEachSide(cpuTables)),
+		section("decisions", "Decisions", page.ofEachSide(decisionTables)),
 		section("migrations", "Migrations", page.ofEachSide(migrations)),
 		section("slowest", "Slowest flows", page.ofEachSide(sampleCards)),
 		section("topdown", "Top-down", page.ofEachSide(topDown)),

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Waterfalls: a flow's mean, its tail, or one of its slowest instances. */
 /* global STATES sum formatTime formatCount formatShare formatMean formatPath
-   formatPercentile plural html faint warning card table ticks */
+   formatPercentile plural html faint warning card chooser table ticks */
 /* exported stateLegend hopTime waterfall flowCard flowCards sampleCards */
 "use strict";
 
@@ -144,6 +144,32 @@ function flowCards(run)
 	];
 }
 
+/* What each CPU ran, under the flow's own time. An idle CPU is left blank. */
+function momentTable(sample)
+{
+	const fromNs = Math.min(...sample.cpus.map(cpu => cpu.slices[0].start_ns));
+	const spanNs = sample.end_ns - fromNs;
+	const box = (kind, text, startNs, ns) => html("span", {
+		class: kind,
+		title: `${text}: ${formatTime(ns)}`,
+		style: `left: ${100 * (startNs - fromNs) / spanNs}%; width: ${100 * ns / spanNs}%`,
+	}, text);
+	const sliceBox = ({ role, start_ns: startNs, ns, held_ns: heldNs }) =>
+		(role !== "(idle)" || heldNs < ns) && box(sample.path.includes(role) ? "own" : "foreign",
+			heldNs < ns ? `${role} and others` : role, startNs, ns);
+
+	return table("moment", [
+		{ title: "ran on", class: "name", text: row => row.name },
+		{ title: ruler(spanNs), class: "lane",
+			text: row => html("div", { class: "track" }, row.boxes) },
+	], [
+		{ name: "", boxes: box("sleep", "this flow", sample.end_ns - sample.total_ns,
+			sample.total_ns) },
+		...sample.cpus.map(({ cpu, slices }) =>
+			({ name: `CPU ${cpu}`, boxes: slices.map(sliceBox) })),
+	]);
+}
+
 function sampleCard(run, sample, isOpen)
 {
 	const where = hop => `thread ${hop.tid}, ` +
@@ -155,17 +181,22 @@ function sampleCard(run, sample, isOpen)
 	return card([
 		html("b", {}, `${formatTime(sample.total_ns)}: ${formatPath(sample.path)}`),
 		html("span", { class: "faint" },
-			`ended at ${formatTime(sample.end_ns - run.origin_ns)} \u00b7 ${remark}`),
+			`ended at ${formatTime(sample.end_ns - run.origin_ns)} \u00b7 ${remark}` +
+			(sample.delay_ns ? ` \u00b7 ${formatTime(sample.delay_ns)} delay` : "")),
 	], isOpen, () => [
 		html("p", {}, `${sample.mostly}.`),
 		waterfall(sample.kind, sample, 1, sample.total_ns, "where", where),
 		stateLegend(sample.hops),
+		sample.cpus && momentTable(sample),
 	]);
 }
 
 function sampleCards(run)
 {
 	const samples = [run.report.trigger, ...run.report.worst].filter(Boolean);
+	const delayed = run.report.most_delayed || [];
+	const cards = list => () => someCards(list, "flow",
+		(sample, isOpen) => sampleCard(run, sample, isOpen));
 
 	if (!samples.length)
 		return faint("No flow was kept whole.");
@@ -173,7 +204,7 @@ function sampleCards(run)
 		faint("Single flows, kept whole. Within a hop only sums are known, " +
 			"so its waits are drawn before its running. Those of paths with " +
 			"under 20 samples come last."),
-		someCards(samples, "flow",
-			(sample, isOpen) => sampleCard(run, sample, isOpen)),
+		delayed.length ? chooser("Rank by", [["time", cards(samples)],
+			["scheduler delay", cards(delayed)]]) : cards(samples)(),
 	];
 }

@@ -5,6 +5,7 @@
 "use strict";
 
 const STATES = {
+	late: "timer late",
 	backlog: "in backlog",
 	waking: "being woken",
 	queue: "queued",

@@ -3,7 +3,7 @@
 /* global formatTime formatPath plural elide html faint warning section chooser
    card table flatTable leaveOut flowCards sampleCards waitForGraph distribution
    overTime migrations flameGraphs topDown */
-/* exported runWarnings noteRowsLeftOut cpuTables reportSections */
+/* exported runWarnings noteRowsLeftOut cpuTables decisionTables reportSections */
 "use strict";
 
 const ROLE_HISTOGRAMS = {
@@ -19,6 +19,7 @@ function runWarnings(run)
 		!run.report.complete && warning("The recording is incomplete. " +
 			"This is up to its last whole interval."),
 		run.losses.map(loss => warning(`Lost: ${loss}.`)),
+		run.ejection.map(text => warning(text)),
 	];
 }
 
@@ -88,11 +89,12 @@ function latencies(run)
 }
 
 const CPU_TABLES = ["by_cpu", "cpu_roles"];
+const DECISION_TABLES = ["queues", "wakeup_outcomes", "slices", "preemptions", "wasted"];
 
-function flatTables(tables, isWanted)
+function flatTables(tables, isWanted, titlesAll)
 {
 	return Object.entries(tables).filter(([name]) => isWanted(name))
-		.map(([, one], place) => [place > 0 && html("h3", {}, one.title),
+		.map(([, one], place) => [(titlesAll || place > 0) && html("h3", {}, one.title),
 			faint(`${one.about}.`.replace(/./, first => first.toUpperCase())),
 			one.total ? flatTable(one) : faint("None was seen.")]);
 }
@@ -103,11 +105,23 @@ function cpuTables({ report: { tables } })
 		faint("Unavailable: the recording is older than this, or was made with --wakeups-only.");
 }
 
+function decisionTables({ report: { tables }, sched_ext: notes })
+{
+	return [
+		flatTables(tables, name => DECISION_TABLES.includes(name) &&
+			(name !== "queues" || tables.queues.total), true),
+		notes.map(text => html("p", {}, text)),
+		!tables.preemptions && faint("Record with --decisions to see how wakeups " +
+			"fared, preemptions, slices and wasted CPUs."),
+	];
+}
+
 function roleTables({ tables })
 {
 	return [
 		faint("Delay is waking + queue + preempt + throttle. A column's title sorts by it."),
-		flatTables(tables, name => name !== "migrations" && !CPU_TABLES.includes(name)),
+		flatTables(tables, name =>
+			!["migrations", ...CPU_TABLES, ...DECISION_TABLES].includes(name)),
 	];
 }
 
@@ -133,6 +147,7 @@ function reportSections({ run, flames })
 		section("latency", "Latency", latencies(run)),
 		section("time", "Over time", overTime(run)),
 		section("cpus", "CPUs", cpuTables(run)),
+		section("decisions", "Decisions", decisionTables(run)),
 		section("migrations", "Migrations", migrations(run)),
 		section("slowest", "Slowest flows", sampleCards(run)),
 		section("stacks", "Stacks", flameGraphs(flames, null)),
