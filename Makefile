@@ -18,7 +18,7 @@ MAKEOVERRIDES := $(filter-out O=%,$(MAKEOVERRIDES))
 unexport O
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all module command helpers nmi-module lint test test-all test-more \
+.PHONY: all module command helpers test-modules lint test test-all test-more \
 	test-install torture demo bench profile clean help
 
 all: module command
@@ -46,12 +46,12 @@ helpers:
 	@mkdir -p $(BUILD)/helpers
 	$(MAKE) -C selftests helpers OUT=$(BUILD)/helpers
 
-# For x86 guests only; scripts/vm builds it.
-nmi-module:
-	@mkdir -p $(MIRROR)-nmi
-	@ln -sf $(CURDIR)/selftests/stacks/nmi/* $(MIRROR)-nmi
-	$(MAKE) -C $(KERNEL) M=$(MIRROR)-nmi modules
-	@cp $(MIRROR)-nmi/sample_nmi.ko $(OUTPUT)
+# For x86 guests only; scripts/vm builds them.
+test-modules:
+	@mkdir -p $(MIRROR)-tests
+	@ln -sf $(CURDIR)/selftests/modules/* $(MIRROR)-tests
+	$(MAKE) -C $(KERNEL) M=$(MIRROR)-tests modules
+	@cp $(MIRROR)-tests/*.ko $(OUTPUT)
 
 lint:
 	@scripts/setup lint
@@ -62,7 +62,7 @@ test:
 	@selftests/run
 
 test-all:
-	@scripts/setup arm64 debug
+	@scripts/setup arm64 debug schedulers
 	@selftests/run --all
 
 test-more:

@@ -17,12 +17,13 @@ _CROSS_PREFIX = "aarch64-linux-gnu-"
 @dataclass(frozen=True)
 class _Module:
     target: str
-    file: str
+    files: tuple[str, ...]
     sources: tuple[str, ...]
 
 
-_PRODUCT = _Module("module", "schedflow.ko", ("Kbuild", "kmod"))
-_NMI_HELPER = _Module("nmi-module", "sample_nmi.ko", ("selftests/stacks/nmi",))
+_PRODUCT = _Module("module", ("schedflow.ko",), ("Kbuild", "kmod"))
+_HELPERS = _Module("test-modules", ("hold_cpu.ko", "sample_nmi.ko"),
+                   ("selftests/modules",))
 
 
 def _folder(name: str) -> Path:
@@ -74,7 +75,7 @@ def _module(kernel: Kernel, module: _Module) -> dict[str, bytes]:
             stamp.unlink(missing_ok=True)
             make_module(kernel, output, module=module)
             stamp.write_text(inputs)
-        return {module.file: (output / module.file).read_bytes()}
+        return {name: (output / name).read_bytes() for name in module.files}
 
 
 def _programs(part: str, architecture: str) -> dict[str, bytes]:
@@ -106,5 +107,5 @@ def build(kernel: Kernel, parts: Collection[str]) -> dict[str, bytes]:
         files |= (_module(kernel, _PRODUCT) if part == "module"
                   else _programs(part, kernel.architecture))
     if "helpers" in parts and kernel.architecture == "amd64":
-        files |= _module(kernel, _NMI_HELPER)
+        files |= _module(kernel, _HELPERS)
     return files

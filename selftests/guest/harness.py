@@ -17,7 +17,7 @@ KERNEL = os.environ.get("SCHEDFLOW_VM_KERNEL")
 IS_RT = "PREEMPT_RT" in os.uname().version
 WAITS = ["waking", "queue", "preempt", "yield"]
 STATES = ["run", "sleep", *WAITS, "throttle", "probe"]
-PAUSES = ["backlog", "device", "blocked"]
+PAUSES = ["backlog", "device", "blocked", "late"]
 US, MS = 1000, 1000000
 PATIENCE_S = 120
 
@@ -49,7 +49,10 @@ stress_test = _register("parallel")
 # A coarse guest counts too, but faster, for what needs many runs of seconds.
 long_test = _register("coarse")
 # Its CPUs truly run at once, and its kernel is fast enough to check long times.
+# It has scx_simple.
 timed_test = _register("timed")
+# Likewise, with all the schedulers of the kernel's source.
+scheduler_test = _register("schedulers")
 topology_test = _register("sockets", "nodes")
 # An emulated Neoverse N1, which counts cycles and instructions, and has perf.
 pmu_test = _register("pmu")
@@ -256,6 +259,8 @@ class Report:
             paused = sum(hop["by_state"][state] or 0 for state in PAUSES)
             caused = sum(row["ns"] for row in hop["causes"])
             assert abs(caused - paused) <= (0 if "tail" in part else 100), hop
+            interrupted = hop["interrupted_ns"] or 0
+            assert interrupted <= hop["by_state"]["run"] + 100, hop
 
     def life(self, role):
         return sum(self.roles[role][f"{state}_ns"] or 0 for state in STATES)

@@ -32,6 +32,8 @@ def real_recordings():
     yield from (path.read_bytes() for path in sorted(SAMPLES.glob("*.sf")))
     with tarfile.open(SAMPLES / "intervals.tar.xz") as archive:
         yield archive.extractfile("fifo-2.sf").read(60000)
+    with tarfile.open(SAMPLES / "sched_ext.tar.xz") as archive:
+        yield archive.extractfile("ejection.sf").read()
 
 
 def small_library(compiler):

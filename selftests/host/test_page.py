@@ -234,6 +234,23 @@ class Report(PageTest):
         self.open_content(recording([]))
         self.assertIn("No traced task was seen", self.try_everything())
 
+    def test_a_moment_shows_what_its_cpus_ran(self):
+        self.unpack("sched_ext.tar.xz")
+        sample = self.open("report", "simple.sf")["worst"][0]
+        slices = [one for cpu in sample["cpus"] for one in cpu["slices"]]
+        table = "#slowest details[open] .moment"
+        self.assertAlmostEqual(
+            sum(self.widths(f"{table} .foreign"))
+            / self.widths(f"{table} .track")[0] / len(sample["cpus"]),
+            sum(one["ns"] for one in slices
+                if one["role"] not in ["(idle)", *sample["path"]])
+            / sum(one["ns"] for one in slices), delta=0.03)
+        self.assertIn("dsq:0", browser.first("#decisions"))
+        self.assertIn("simple_enqueue", self.try_everything())
+        self.open("report", "ejection.sf")
+        self.assertIn("runnable task stall",
+                      browser.first("main > :first-child"))
+
     def test_losses_are_shown_beside_the_finding(self):
         self.open_content(recording(pipeline(untracked=7)))
         self.assertIn("untracked_events: 7", browser.first("#finding .warning"))

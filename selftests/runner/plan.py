@@ -13,7 +13,8 @@ KINDS = {
     "counted": (["--icount=1"], KERNELS),
     "coarse": (["--icount=3"], ["6.1", "6.12", "7.3"]),
     "parallel": ([], KERNELS),
-    "timed": ([], ["7.3"]),
+    "timed": (["--scheduler", "scx_simple"], ["7.3"]),
+    "schedulers": (["--scheduler", "all"], ["7.3"]),
     # The newer perf from the backports is built without CTF.
     "tools": (["--with", "babeltrace2,bpftrace,linux-perf/trixie,tmux,"
                "trace-cmd"], ["7.3"]),
@@ -60,6 +61,7 @@ ONLY_SOME = {
 # Beside the main kernel's guests, the default run boots these.
 FOR_VERSIONS = [("arm64", "counted"), ("6.12", "counted"), ("6.1", "counted"),
                 ("arm64", "pmu"), ("6.12", "coarse"), ("6.1", "coarse")]
+LEFT_TO_ALL = ["schedulers"]  # though they are the main kernel's
 IF_DEBUG_IS_BUILT = [("debug", "counted"), ("debug", "parallel")]
 # Too slow for each change, so --all leaves them to --more.
 MORE = [("debug", "rounds"), ("debug", "faults"), ("rt", "counted"),
@@ -108,7 +110,8 @@ def of_kernel(kernel: str) -> list[Guest]:
 
 def default(with_debug: bool) -> list[Guest]:
     """The long ones come first, so that neither core ends up waiting."""
-    counted, coarse, *short = of_kernel(MAIN_KERNEL)
+    counted, coarse, *short = (guest for guest in of_kernel(MAIN_KERNEL)
+                               if guest.kind not in LEFT_TO_ALL)
     return [*(one(*pair) for pair in IF_DEBUG_IS_BUILT if with_debug),
             counted, coarse,
             *(Guest(*pair, VERSION_SENSITIVE) for pair in FOR_VERSIONS), *short]

@@ -84,6 +84,10 @@ void run_balance(void);
 void run_execs(void);
 void run_stall(void);
 
+void run_contest(void);
+void run_hunger(void);
+void run_alarm(void);
+
 void run_faults(void);
 void run_loops(void);
 

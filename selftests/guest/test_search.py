@@ -1,0 +1,43 @@
+# SPDX-License-Identifier: GPL-2.0
+"""bench --search finds a setting that is known to be best, and invents none."""
+
+import json
+from pathlib import Path
+
+from harness import long_test, note, one_cpu, set_for_test, spawn
+from test_bench import bench, knobs
+
+WORK = ["workload", "team", 0, 1, 4, 30000, 0]
+
+
+def search(*given):
+    one_cpu()
+    # Between autogroups, nice does nothing.
+    set_for_test("/proc/sys/kernel/sched_autogroup_enabled", 0)
+    original = knobs()
+    result = json.loads(bench(given, "--search", "-n", 4, "--warm-up", 0,
+                              "--json", "--", *WORK).stdout)
+    note(json.dumps(result["search"], indent=1))
+    assert knobs() == original
+    return result, {one["setting"]: one
+                    for one in result["search"]["candidates"]}
+
+
+@long_test
+def beside_a_hog_it_finds_nice():
+    spawn("workload", "spinners", 1000000, 2)
+    result, candidates = search("nice:5")
+    assert result["search"]["winner"] == "nice:-10"
+    assert "hog" in candidates["nice:-10"]["why"]
+    assert candidates["nice:5"]["heats"] == 1
+    assert len(list(Path("out/final").glob("*/*.sf"))) == 8
+    comparison, = result["comparisons"]
+    assert comparison["verdict"] == "better"
+    assert comparison["whole"]["elapsed"]["causes"][0]["culprit"] == "hog"
+
+
+@long_test
+def for_one_thread_alone_no_setting_is_better():
+    result, candidates = search("nice:-5", "policy:batch")
+    assert len(candidates) >= 2
+    assert result["search"]["winner"] is None

@@ -1,0 +1,141 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Late timers, interrupts, and long waits, with their causes planted."""
+
+import json
+import re
+import time
+from pathlib import Path
+
+from harness import (IS_RT, MODULE, MS, US, Report, Skip, defer, finish,
+                     long_test, near, note, one_cpu, record, record_workload,
+                     run, spawn, start_recorder, test, version_sensitive,
+                     wait_for)
+from test_bench import SMALL
+
+HOLD_CPU = Path(MODULE).with_name("hold_cpu.ko")
+
+
+def load_helper():
+    if not HOLD_CPU.exists():
+        raise Skip("the helper that plants delays is built only for x86")
+    one_cpu()
+    run("insmod", HOLD_CPU)
+    defer(run, "rmmod", "hold_cpu")
+
+
+def holder(way, us, times):
+    return ["sh", "-c", f"""printf holder >/proc/self/comm
+            for i in $(seq {times}); do
+                echo {us} >/sys/module/hold_cpu/parameters/{way}
+            done"""]
+
+
+def check_cyclictest(way, state, culprit):
+    load_helper()
+    spawn(*holder(way, 480, 10000))
+    said = run("schedflow", "record", *SMALL, "--", "cyclictest", "-qm", "-p80",
+               "-i537", "-l120").stdout
+    truth = int(re.search(r"Max: +(\d+)", said)[1]) * US
+    assert truth > 400 * US, said
+    report = Report()
+    flow = next(flow for flow in report["flows"] if flow["path"][0] == "timer"
+                and flow["path"][1].startswith("cyclictest:"))
+    near(flow["max_ns"], truth, "the maximum", 0.1)
+    hop = next(sample for sample in report["worst"]
+               if sample["path"] == flow["path"])["hops"][1]
+    note(hop)
+    assert hop["by_state"][state] > 0.8 * truth and hop["culprit"] == culprit
+
+
+@version_sensitive
+@test
+def cyclictest_behind_interrupts_that_are_off():
+    check_cyclictest("interrupts_off", "late", "holder")
+
+
+@version_sensitive
+@test
+def cyclictest_behind_a_hard_interrupt():
+    check_cyclictest("hardirq", "late", "irq:irq_work")
+
+
+@test
+def cyclictest_behind_work_that_cannot_be_preempted():
+    check_cyclictest("preemption_off", "queue", "holder")
+
+
+def need_softirqs_in_interrupts():
+    if IS_RT:
+        raise Skip("PREEMPT_RT runs softirqs in threads")
+
+
+@version_sensitive
+@test
+def cyclictest_behind_a_softirq():
+    need_softirqs_in_interrupts()
+    check_cyclictest("softirq", "queue", "timer")
+
+
+@version_sensitive
+@test
+def interrupts_are_timed_and_named():
+    need_softirqs_in_interrupts()
+    load_helper()
+    for way, name in ("hardirq", "irq:irq_work"), ("softirq", "timer"):
+        report, _ = record(*SMALL, "--", *holder(way, 2000, 10))
+        found = {row["interrupt"]: row["ns"] for row in report["interrupts"]
+                 if row["role"] == "holder"}
+        near(found[name], 20 * MS, name, 0.03)
+        assert sum(found.values()) == report.roles["holder"]["interrupted_ns"]
+    assert record("--wakeups-only", "--", "true")[0]["interrupts"] is None
+
+
+@test
+def a_jump_of_the_wall_clock_is_no_lateness():
+    def jump(seconds):
+        time.clock_settime(time.CLOCK_REALTIME, time.time() + seconds)
+
+    recorder = start_recorder("-a", *SMALL)
+    sleeper = spawn("workload", "alarm", 1000)
+    name = Path(f"/proc/{sleeper.pid}/comm")
+    wait_for(lambda: name.read_text() == "alarm\n", "the sleeper")
+    time.sleep(0.3)
+    defer(jump, -2000)
+    jump(2000)
+    sleeper.wait()
+    flow, = (flow for flow in finish(recorder)["flows"]
+             if flow["path"][:2] == ["timer", "alarm"])
+    assert flow["by_state"]["late"] < 10 * MS, flow
+
+
+@long_test
+def a_ticker_does_not_hide_the_spinner():
+    one_cpu()
+    report, own = record_workload("hunger", 719, 10000, 50, options=SMALL)
+    culprits = report.culprits("hungry")
+    note(culprits)
+    near(culprits["ticker"], report.roles["ticker"]["run_ns"], "ticker", 0.1)
+    near(culprits["glutton"] + culprits["ticker"], own["waited_ns"], "both")
+
+
+@version_sensitive
+@test
+def the_moment_of_a_stall():
+    one_cpu()
+    report, _ = record_workload("stall", 40, 5000, options=SMALL)
+    sample = report["most_delayed"][0]
+    assert sample["path"] == ["timer", "ticker", "listener"]
+    near(sample["delay_ns"], 5 * MS, "its delay")
+    cpu, = sample["cpus"]
+    assert [one["role"] for one in cpu["slices"]][-3:] == [
+        "ticker", "staller", "listener"]
+    near(cpu["slices"][-2]["ns"], 5 * MS, "staller's slice", 0.02)
+    assert not any("workload" in one["path"] for one in report["worst"][:3])
+
+    text = run("schedflow", "report", "--worst", "--sort", "delay").stdout
+    letter = re.search(r"(\w) staller", text.split("Each column")[1])[1]
+    assert re.search(rf"CPU 0 .*{letter}{{50}}", text), text
+    events = json.loads(run("schedflow", "export", "--format",
+                            "perfetto").stdout)["traceEvents"]
+    near(max(event["dur"] for event in events if event.get("name") == "staller"
+             and event["ph"] == "X"), 5000, "its slice in the export", 0.02)
