@@ -14,7 +14,8 @@ LAYERS = {
     "userspace": ["util", "reader/recording", "reader/kernel", "symbols/names",
                   "symbols/sframe", "analysis", "analysis/counters",
                   "analysis/compare", "views/report", "views/compare",
-                  "views/page", "views/export", "views/top", "commands"],
+                  "views/page", "views/export", "views/sql",
+                  "views/top", "commands"],
 }
 # The data that the engine's parts share. It declares no call of a higher layer.
 SHARED = "kmod/task/engine.h"

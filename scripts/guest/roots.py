@@ -19,9 +19,9 @@ _SHELL_TOOLS = ("bash", "coreutils", "dash", "diffutils", "findutils", "grep",
 _GUEST = (*_SHELL_TOOLS, "busybox-static", "kmod", "libc-bin", "mount",
           "procps", "util-linux", "python3", "rt-tests", "redis-server",
           "redis-tools", "libbpf1", "libdw1", "libelf1", "libjson-c5",
-          "libncursesw6", "ncurses-base")
+          "libncursesw6", "libsqlite3-0", "ncurses-base")
 _SYSROOT = ("libbpf-dev", "libc6-dev", "libdw-dev", "libelf-dev",
-            "libjson-c-dev", "libncurses-dev", "zlib1g-dev")
+            "libjson-c-dev", "libncurses-dev", "libsqlite3-dev", "zlib1g-dev")
 _COMPILER = (*_SHELL_TOOLS, "gcc", "make", "kmod", "libdw1", "libelf1")
 
 # What the maintainer scripts would have left behind.

@@ -10,6 +10,7 @@ extern const struct command compare_command;
 extern const struct command bench_command;
 extern const struct command top_command;
 extern const struct command export_command;
+extern const struct command query_command;
 extern const struct command sframe_command;
 extern const struct command counters_command;
 extern const struct command check_command;

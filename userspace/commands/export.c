@@ -4,12 +4,13 @@
 #include "util/message.h"
 #include "views/export/formats.h"
 #include "views/report/report.h"
+#include "views/sql/database.h"
 
-#define FORMATS "folded, perfetto, dot or csv"
+#define FORMATS "folded, perfetto, dot, csv or sqlite"
 
-/* In the order of FORMATS. */
+/* In the order of FORMATS. The last reads its recordings by itself. */
 static int (*const writers[])(const struct export_job *export) = {
-	export_folded, export_perfetto, export_dot, export_csv
+	export_folded, export_perfetto, export_dot, export_csv, NULL
 };
 
 static struct {
@@ -38,7 +39,8 @@ static const struct option_row rows[] = {
 	  "folded    stacks, as 'role;outermost;...;innermost nanoseconds'\n"
 	  "perfetto  the slowest flows, and counters over time, as Trace Event JSON\n"
 	  "dot       the wait-for graph, for Graphviz\n"
-	  "csv       one table",
+	  "csv       one table\n"
+	  "sqlite    every table of every FILE, as 'schedflow query' sees them",
 	  SET_CHOICE(options.format), .values = FORMATS },
 	{ "--kind", 0, "KIND",
 	  "for folded: %s\n(event or cpu if that was sampled, or else sleep)",
@@ -49,6 +51,21 @@ static const struct option_row rows[] = {
 	{ INCLUDE(window_rows, options.window) },
 	{},
 };
+
+static int export_database(const struct command_line *line)
+{
+	struct sql_sources sources = { .window = options.window };
+	int result;
+
+	if (options.export.max_rows && options.export.max_rows != ALL_ROWS)
+		return misuse("--top is not for --format sqlite");
+	for (int i = 0; i < (line->nr_words ?: 1); i++)
+		lines_add(&sources.files, "%s",
+			  line->words[i] ?: DEFAULT_RECORDING);
+	result = export_sqlite(&sources);
+	lines_free(&sources.files);
+	return result;
+}
 
 static int run_export(const struct command_line *line)
 {
@@ -61,6 +78,8 @@ static int run_export(const struct command_line *line)
 		return misuse("--kind is only for --format folded");
 	if (export->table && writers[options.format] != export_csv)
 		return misuse("--table is only for --format csv");
+	if (!writers[options.format])
+		return export_database(line);
 	if (line->nr_words > 1)
 		return misuse("give only one recording");
 	export->path = line->words[0] ?: DEFAULT_RECORDING;
@@ -87,6 +106,7 @@ const struct command export_command = {
 		"  schedflow export --format folded --kind preempt | flamegraph.pl >preempt.svg\n"
 		"  schedflow export --format perfetto >flows.json\n"
 		"  schedflow export --format dot | dot -Tsvg >graph.svg\n"
-		"  schedflow export --format csv --table hops --since 5s >hops.csv\n",
+		"  schedflow export --format csv --table hops --since 5s >hops.csv\n"
+		"  schedflow export --format sqlite out/*/*.sf >runs.db\n",
 	.run = run_export,
 };

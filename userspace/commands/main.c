@@ -25,9 +25,9 @@ const struct command sframe_command = {
 #endif
 
 static const struct command *const commands[] = {
-	&record_command, &report_command,   &compare_command,
-	&bench_command,	 &top_command,	    &export_command,
-	&sframe_command, &counters_command, &check_command,
+	&record_command,   &report_command, &compare_command, &bench_command,
+	&top_command,	   &export_command, &query_command,   &sframe_command,
+	&counters_command, &check_command,
 };
 
 static void print_help(FILE *out)

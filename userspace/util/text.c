@@ -176,3 +176,10 @@ void text_quote(struct buffer *line, const char *word)
 			buffer_append(line, word, 1);
 	buffer_printf(line, "%s", quote);
 }
+
+char *text_restore_backslashes(char *text)
+{
+	for (char *at = text; (at = strstr(at, "\\x5c")); at++)
+		memmove(at + 1, at + 4, strlen(at + 4) + 1);
+	return text;
+}

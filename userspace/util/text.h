@@ -14,6 +14,15 @@
  */
 char *text_escape(const char *bytes);
 
+/* In place. They harm no terminal, and a command line needs its own. */
+char *text_restore_backslashes(char *text);
+
+/* As text_escape(), but what was escaped already stays as it is. */
+static inline char *text_escape_again(const char *bytes)
+{
+	return text_restore_backslashes(text_escape(bytes));
+}
+
 /* The functions below take escaped text. Widths are terminal columns. */
 size_t text_width(const char *text);
 

@@ -142,14 +142,6 @@ static void append_recording_options(struct buffer *line,
 	}
 }
 
-/* A backslash harms no terminal, and the command needs its own. */
-static char *restore_backslashes(char *text)
-{
-	for (char *at = text; (at = strstr(at, "\\x5c")); at++)
-		memmove(at + 1, at + 4, strlen(at + 4) + 1);
-	return text;
-}
-
 char *bench_command_for(const struct comparison *comparison, enum side side,
 			const struct cure *cures, size_t count)
 {
@@ -164,5 +156,5 @@ char *bench_command_for(const struct comparison *comparison, enum side side,
 	append_recording_options(&line, comparison, info);
 	buffer_printf(&line, " -- %s", pairs_get(info, "workload", "COMMAND"));
 	free(base);
-	return restore_backslashes(line.data);
+	return text_restore_backslashes(line.data);
 }

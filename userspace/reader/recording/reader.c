@@ -275,14 +275,9 @@ static int read_times(const struct reader *reader)
 static void subtract_interval(struct recording *recording,
 			      const struct interval *earlier)
 {
-	struct buffer *events = &recording->events;
 	struct tally_record *tally = &recording->tally;
 	struct usage_record *usage = &recording->usage;
 
-	events->size -= earlier->events_size;
-	if (events->size)
-		memmove(events->data, events->data + earlier->events_size,
-			events->size);
 	tally->received = growth(tally->received, earlier->tally.received);
 	tally->dropped = growth(tally->dropped, earlier->tally.dropped);
 	usage->known &= earlier->usage.known;
@@ -314,7 +309,6 @@ static int read_range(const struct reader *reader)
 	const struct interval_range *range = &recording->range;
 	const struct interval *last = &reader->intervals[range->end - 1];
 
-	recording->events.size = last->events_size;
 	recording->tally = last->tally;
 	recording->usage = last->usage;
 	if (recording_snapshot(recording, range->end - 1, &recording->snapshot))
@@ -325,6 +319,19 @@ static int read_range(const struct reader *reader)
 			 &reader->places))
 		return fail_damaged(reader, &last->snapshot);
 	return 0;
+}
+
+static void keep_events_of_range(const struct reader *reader)
+{
+	const struct interval_range *range = &reader->recording->range;
+	struct buffer *events = &reader->recording->events;
+	size_t start = range->first ?
+			       reader->intervals[range->first - 1].events_size :
+			       0;
+
+	events->size = reader->intervals[range->end - 1].events_size - start;
+	if (events->size)
+		memmove(events->data, events->data + start, events->size);
 }
 
 static int read_opened(struct reader *reader, const struct window *window)
@@ -355,6 +362,7 @@ static int read_opened(struct reader *reader, const struct window *window)
 	    window_choose(window, recording->ends_ns, recording->nr_snapshots,
 			  &recording->range))
 		return fail("%s: %s", reader->path, last_error());
+	keep_events_of_range(reader);
 	return read_range(reader);
 }
 
@@ -393,6 +401,29 @@ void recording_free(struct recording *recording)
 	stacks_free(&recording->stacks);
 	snapshot_free(&recording->snapshot);
 	buffer_free(&recording->events);
+}
+
+int recording_read_part(struct recording *part, const struct recording *whole,
+			struct interval_range range)
+{
+	struct reader reader = *whole->reader;
+
+	*part = (struct recording){
+		.ending = whole->ending,
+		.nr_snapshots = whole->nr_snapshots,
+		.ends_ns = whole->ends_ns,
+		.range = range,
+		.info = whole->info,
+		.reader = whole->reader,
+	};
+	reader.recording = part;
+	return read_range(&reader);
+}
+
+void recording_free_part(struct recording *part)
+{
+	stacks_free(&part->stacks);
+	snapshot_free(&part->snapshot);
 }
 
 __u64 recording_lost_events(const struct recording *recording)

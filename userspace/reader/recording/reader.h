@@ -53,6 +53,11 @@ int recording_read(struct recording *recording, const char *path,
 		   const struct window *window);
 void recording_free(struct recording *recording);
 
+/* A window without events, which @whole has to outlive. Free it in any case. */
+int recording_read_part(struct recording *part, const struct recording *whole,
+			struct interval_range range);
+void recording_free_part(struct recording *part);
+
 /**
  * recording_snapshot() - read another of the file's snapshots
  * @recording: an open one

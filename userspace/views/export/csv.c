@@ -184,32 +184,37 @@ static struct lines find_columns(json_object *rows)
 	return columns;
 }
 
-static void print_rows(json_object *rows)
+void print_csv(const struct lines *columns, json_object *rows)
 {
-	struct lines columns = find_columns(rows);
+	for (size_t i = 0; i < columns->count; i++) {
+		const char *title = columns->items[i];
 
-	for (size_t i = 0; i < columns.count; i++)
-		printf("%s%s", columns.items[i],
-		       i + 1 < columns.count ? "," : "\n");
+		if (title[strspn(title,
+				 "abcdefghijklmnopqrstuvwxyz0123456789_.")])
+			print_text(title);
+		else
+			fputs(title, stdout);
+		putchar(i + 1 < columns->count ? ',' : '\n');
+	}
 	for (size_t row = 0; row < length_of(rows); row++) {
-		for (size_t i = 0; i < columns.count; i++) {
-			json_object *cell =
-				member_of(item_of(rows, row), columns.items[i]);
+		for (size_t i = 0; i < columns->count; i++) {
+			json_object *cell = member_of(item_of(rows, row),
+						      columns->items[i]);
 
 			if (json_object_is_type(cell, json_type_string))
 				print_text(json_object_get_string(cell));
 			else if (cell)
 				fputs(json_object_get_string(cell), stdout);
-			putchar(i + 1 < columns.count ? ',' : '\n');
+			putchar(i + 1 < columns->count ? ',' : '\n');
 		}
 	}
-	lines_free(&columns);
 }
 
 int export_csv(const struct export_job *export)
 {
 	const char *table = export->table ?: "roles";
 	json_object *rows = new_array();
+	struct lines columns;
 	int result;
 
 	if (!strcmp(table, "intervals"))
@@ -220,8 +225,10 @@ int export_csv(const struct export_job *export)
 		result = add_list(rows, export, table);
 	if (!result && !length_of(rows))
 		message("the table %s is empty", table);
+	columns = find_columns(rows);
 	if (!result)
-		print_rows(rows);
+		print_csv(&columns, rows);
+	lines_free(&columns);
 	json_object_put(rows);
 	return result;
 }

@@ -7,6 +7,8 @@
 
 #define DEFAULT_KIND SF_NR_STACK_KINDS
 
+struct json_object;
+
 struct export_job {
 	const char *path;
 	struct recording recording;
@@ -21,5 +23,8 @@ int export_dot(const struct export_job *export);
 int export_csv(const struct export_job *export);
 
 struct lines csv_tables(void);
+
+/* @rows is a list of objects. */
+void print_csv(const struct lines *columns, struct json_object *rows);
 
 #endif /* SCHEDFLOW_VIEWS_EXPORT_FORMATS_H */

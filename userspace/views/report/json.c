@@ -367,6 +367,15 @@ static json_object *heading_json(const struct recording *recording)
 	return top;
 }
 
+void put_table(json_object *top, const struct snapshot *snapshot,
+	       enum sf_table_id id, size_t limit)
+{
+	put(top, sf_tables[id].name,
+	    snapshot_has_table(snapshot, id) ?
+		    table_json(snapshot, id, (struct choice){}, limit) :
+		    NULL);
+}
+
 json_object *sums_json(const struct recording *recording, size_t limit)
 {
 	const struct snapshot *snapshot = &recording->snapshot;
@@ -379,15 +388,20 @@ json_object *sums_json(const struct recording *recording, size_t limit)
 		append(flows, flow_json(snapshot, &snapshot->flows[i]));
 	for (int id = 0; id < SF_NR_TABLES; id++)
 		if (sf_tables[id].title)
-			put(top, sf_tables[id].name,
-			    snapshot_has_table(snapshot, id) ?
-				    table_json(snapshot, id, (struct choice){},
-					       limit) :
-				    NULL);
+			put_table(top, snapshot, id, limit);
 	put(top, "backlogs", backlogs_json(snapshot, NULL));
 	put_slowest(top, snapshot, limit);
 	put(top, "sched_ext", sched_ext_json(recording));
 	put(top, "pmu", pmu_json(recording, limit));
+	return top;
+}
+
+json_object *whole_json(const struct recording *recording, size_t limit)
+{
+	json_object *top = sums_json(recording, limit);
+
+	put_stacks(top, &recording->stacks, limit);
+	put(top, "events", events_json(recording));
 	return top;
 }
 
@@ -405,9 +419,7 @@ void report_json(const struct recording *recording,
 				    table_json(&recording->snapshot, id,
 					       options->choice, limit));
 	} else {
-		top = sums_json(recording, limit);
-		put_stacks(top, &recording->stacks, limit);
-		put(top, "events", events_json(recording));
+		top = whole_json(recording, limit);
 	}
 	print_json(top);
 }

@@ -23,7 +23,10 @@ void put_elapsed(json_object *top, const struct recording *recording,
 /* json_counters.c: NULL unless counters were asked for. */
 json_object *pmu_json(const struct recording *recording, size_t limit);
 
-/* json.c: all of the report but its stacks and events. */
+/* json.c. The sums are all of the report but its stacks and events. */
+json_object *whole_json(const struct recording *recording, size_t limit);
+void put_table(json_object *top, const struct snapshot *snapshot,
+	       enum sf_table_id id, size_t limit);
 json_object *sums_json(const struct recording *recording, size_t limit);
 json_object *events_json(const struct recording *recording);
 json_object *step_json(const struct snapshot *snapshot,
