@@ -10,7 +10,7 @@
 
 static struct {
 	struct sql_sources sources; /* the last of its files is the query */
-	bool json, csv, schema;
+	bool json, csv, schema, has_sides;
 } options;
 
 static void take_word(const char *word)
@@ -21,8 +21,9 @@ static void take_word(const char *word)
 static int take_vs(const struct option_row *given)
 {
 	(void)given;
-	if (options.sources.nr_before || !options.sources.files.count)
-		return fail("give --vs once, between two sets of recordings");
+	if (options.has_sides)
+		return fail("give --vs only once");
+	options.has_sides = true;
 	options.sources.nr_before = options.sources.files.count;
 	return 0;
 }
@@ -58,8 +59,9 @@ static int run_query(const struct command_line *line)
 	if (!words->count || file_exists(words->items[words->count - 1]))
 		return misuse(
 			"give the query last, in quotes, as in 'SELECT * FROM roles'");
-	if (options.sources.nr_before >= words->count - 1 &&
-	    options.sources.nr_before)
+	if (options.has_sides &&
+	    (!options.sources.nr_before ||
+	     options.sources.nr_before >= words->count - 1))
 		return misuse("give recordings both before and after --vs");
 	sql = words->items[--words->count];
 	if (!words->count)

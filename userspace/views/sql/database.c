@@ -199,7 +199,8 @@ static json_object *report_with(struct loader *loader,
 	char *file;
 
 	for (int id = 0; id < SF_NR_TABLES; id++) {
-		if (strcmp(table->source, sf_tables[id].name) != 0)
+		if (!sf_tables[id].title ||
+		    strcmp(table->source, sf_tables[id].name) != 0)
 			continue;
 		report = new_object();
 		put_table(report, &loader->recording->snapshot, id, ALL_ROWS);

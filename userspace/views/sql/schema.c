@@ -87,7 +87,8 @@ static struct sql_table complete(struct sql_table table)
 					   one->from ?: one->name });
 	}
 	for (int id = 0; id < SF_NR_TABLES; id++)
-		if (!strcmp(sf_tables[id].name, table.source))
+		if (sf_tables[id].title &&
+		    !strcmp(sf_tables[id].name, table.source))
 			add_undescribed(&all, &sf_tables[id]);
 	ARRAY_PUSH(all.items, all.count);
 	table.columns = all.items;

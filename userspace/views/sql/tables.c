@@ -133,7 +133,7 @@ const struct sql_table described_tables[] = {
 	TIME("waking_ns", "the wakee's time in being woken"),
 	TIME("queue_ns", "its wait for a CPU after that; wakeup latency is these two together"),
 	TIME("p50_ns", "the median wakeup latency"),
-	TIME("p99_ns", "its 99th percentile"),
+	TIME("p99_ns", "its 99th percentile; NULL with under 100 samples"),
 	TIME("max_ns", "its maximum, as a percentile"),
 	INTEGER("found_idle", "wakeups that found an idle CPU; needs --decisions", "decisions/outcomes/idle"),
 	INTEGER("preempted", "those that took a CPU at once; likewise", "decisions/outcomes/preempted"),
@@ -147,7 +147,7 @@ const struct sql_table described_tables[] = {
 	INTEGER("bytes", "their size"),
 	TIME("wait_ns", "from each send to its receive"),
 	TIME("p50_ns", "the median of that"),
-	TIME("p99_ns", "its 99th percentile"),
+	TIME("p99_ns", "its 99th percentile; NULL with under 100 samples"),
 	TIME("max_ns", "its maximum, as a percentile"), MISSED) },
 { "flows", "flows", true, NULL,
   "One row for each kind and path. Paths can share a beginning, so do not add them up.", COLUMNS(
