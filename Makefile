@@ -79,7 +79,7 @@ test-install:
 	@selftests/install/run
 
 demo bench profile:
-	@scripts/setup
+	@scripts/setup demo
 	@scripts/$@
 
 clean:
