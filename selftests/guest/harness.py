@@ -48,6 +48,8 @@ race_test = _register("counted", "parallel")
 stress_test = _register("parallel")
 # A coarse guest counts too, but faster, for what needs many runs of seconds.
 long_test = _register("coarse")
+# Likewise, but only in "make test-all".
+slow_test = _register("slow")
 # Its CPUs truly run at once, and its kernel is fast enough to check long times.
 # It has scx_simple.
 timed_test = _register("timed")

@@ -4,7 +4,7 @@
 import json
 from pathlib import Path
 
-from harness import long_test, note, one_cpu, set_for_test, spawn
+from harness import note, one_cpu, set_for_test, slow_test, spawn
 from test_bench import bench, knobs
 
 WORK = ["workload", "team", 0, 1, 4, 30000, 0]
@@ -23,7 +23,7 @@ def search(*given):
                     for one in result["search"]["candidates"]}
 
 
-@long_test
+@slow_test
 def beside_a_hog_it_finds_nice():
     spawn("workload", "spinners", 1000000, 2)
     result, candidates = search("nice:5")
@@ -36,7 +36,7 @@ def beside_a_hog_it_finds_nice():
     assert comparison["whole"]["elapsed"]["causes"][0]["culprit"] == "hog"
 
 
-@long_test
+@slow_test
 def for_one_thread_alone_no_setting_is_better():
     result, candidates = search("nice:-5", "policy:batch")
     assert len(candidates) >= 2

@@ -12,6 +12,7 @@ PROGRAMS = ("gcc,libc6-dev,linux-perf,make,nginx,postgresql-15,stress-ng,"
 KINDS = {
     "counted": (["--icount=1"], KERNELS),
     "coarse": (["--icount=3"], ["6.1", "6.12", "7.3"]),
+    "slow": (["--icount=3"], ["7.3"]),
     "parallel": ([], KERNELS),
     "timed": (["--scheduler", "scx_simple"], ["7.3"]),
     "schedulers": (["--scheduler", "all"], ["7.3"]),
@@ -61,7 +62,7 @@ ONLY_SOME = {
 # Beside the main kernel's guests, the default run boots these.
 FOR_VERSIONS = [("arm64", "counted"), ("6.12", "counted"), ("6.1", "counted"),
                 ("arm64", "pmu"), ("6.12", "coarse"), ("6.1", "coarse")]
-LEFT_TO_ALL = ["schedulers"]  # though they are the main kernel's
+LEFT_TO_ALL = ["slow", "schedulers"]  # though they are the main kernel's
 IF_DEBUG_IS_BUILT = [("debug", "counted"), ("debug", "parallel")]
 # Too slow for each change, so --all leaves them to --more.
 MORE = [("debug", "rounds"), ("debug", "faults"), ("rt", "counted"),
