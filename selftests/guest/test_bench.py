@@ -3,13 +3,14 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 from pathlib import Path
 
 from harness import (Report, Skip, defer, finish, is_tracing, kill, long_test,
-                     near, run, spawn, start_recorder, test, version_sensitive,
-                     wait_for)
+                     near, run, slow_test, spawn, start_recorder, test,
+                     version_sensitive, wait_for)
 from test_conditions import SCHED, slice_file
 
 SCX_STATE = Path("/sys/kernel/sched_ext/state")
@@ -66,7 +67,10 @@ def settings_take_turns_and_are_restored():
 
     a, b, c = f"{usual} 0", "9000000 5 NO_WAKEUP_PRE", f"{usual} 1 0"
     assert Path("seen").read_text().splitlines() == [a, b, c, b, c, a, c, a, b]
+    progress = re.findall(r"\[(\d)/9(, about \d+ s left)?\]\n", done.stderr)
     assert len(done.stderr.splitlines()) == 9, done.stderr
+    assert [(int(made), bool(left)) for made, left in progress] == [
+        (made, made < 9) for made in range(1, 10)], done.stderr
     result = json.loads(done.stdout)
     assert [(row["rank"], row["value"]) for row in result["ranking"]] == [
         (1, 9000000), (2, int(usual)), (2, int(usual))], result["ranking"]
@@ -77,6 +81,15 @@ def settings_take_turns_and_are_restored():
         f"out/{name}/{number}.sf" for name in ("commands", "default", "slow")
         for number in (1, 2)]
     assert Report("out/slow/2.sf")["info"]["label"] == "slow"
+
+
+@test
+def the_time_left_allows_for_a_slow_setting():
+    done = bench(["default", "slow=commands:sleep 3 ;; true"], "-n", 3,
+                 "--warm-up", 0, "--", "true")
+    left = re.findall(r"about (\d+) s left", done.stderr)
+    # The slow one comes second, third and sixth.
+    assert 6 < int(left[1]) <= 9 and 3 < int(left[3]) <= 5, done.stderr
 
 
 @test
@@ -163,7 +176,7 @@ def every_run_gets_the_input():
     assert "cannot be given to every run" in done.stderr, done.stderr
 
 
-@long_test
+@slow_test
 def runs_are_added_until_it_is_settled():
     def runs(folder, figure, *options):
         result = json.loads(bench(

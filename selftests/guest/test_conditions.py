@@ -25,7 +25,7 @@ def slice_file():
 
 
 def report_text():
-    return " ".join(run("schedflow", "report").stdout.split())
+    return " ".join(run("schedflow", "report", "--section=all").stdout.split())
 
 
 def jiffies():

@@ -113,7 +113,7 @@ def the_ledger_agrees_with_the_kernel():
     near(parts["ant"], report.roles["ant"]["run_ns"], "ant's run time")
     assert report["ledger"]["idle_ns"] < 0.05 * report["elapsed_ns"]
     text = run("schedflow", "report").stdout
-    assert text.index("neighbour") < text.index("Roles"), text
+    assert text.index("neighbour") < text.index("Culprits"), text
 
 
 @timed_test

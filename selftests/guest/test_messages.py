@@ -135,7 +135,8 @@ def wakeups_only_leaves_out_the_backlog():
     assert report["channels"] is None
     assert mean(report["flows"][0]) < own["mean_ns"] / 2
     assert all(flow["by_state"]["backlog"] is None for flow in report["flows"])
-    assert "leave out any backlog" in run("schedflow", "report").stdout
+    assert "leave out any backlog" in run(
+        "schedflow", "report", "--section=flows").stdout
 
 
 @test

@@ -25,7 +25,8 @@ def the_rest_works():
     report, _ = record_workload("pipeline", 30, 500, 10000, 0,
                                 options=["--decisions"])
     assert report["route"] == "file" and report["channels"] is None
-    assert "leave out any backlog" in run("schedflow", "report").stdout
+    assert "leave out any backlog" in run(
+        "schedflow", "report", "--section=flows").stdout
     assert report.top_flow("end timer>source>decode>filter>sink")["count"] >= 29
     stack, = record_sleeps("chains", "in_sleep").sleeps("in_sleep")
     assert stack.ends_with(MAIN) and stack.in_kernel("nanosleep"), stack

@@ -9,8 +9,8 @@ import signal
 import subprocess
 from pathlib import Path
 
-from harness import (FILES, IS_RT, MS, Report, defer, finish, note, one_cpu,
-                     race_test, read, record, run, set_for_test, spawn,
+from harness import (FILES, IS_RT, MS, Report, defer, finish, near, note,
+                     one_cpu, race_test, read, record, run, set_for_test, spawn,
                      start_recorder, test, unload, version_sensitive, wait_for,
                      write)
 from test_conditions import slice_file
@@ -156,7 +156,7 @@ def without_privilege():
           "true")
     assert not Path("new").exists()
     assert "root" in run(*NOBODY, "schedflow", "check", status=2).stdout
-    assert "Roles" in run(*NOBODY, "schedflow", "report").stdout
+    assert "--section" in run(*NOBODY, "schedflow", "report").stdout
 
 
 @test
@@ -240,3 +240,16 @@ def snapshots_keep_out_of_the_way():
     # autogroups, between which the kernel still is fair now and then.
     assert sum(count for low, _, count in latency["buckets"]
                if low > 1.5 * MS) <= 7, latency
+
+
+@test
+def top_prints_each_interval_in_batch_mode():
+    one_cpu()
+    spawn("workload", "sleeper", 1000000, 0, 0)
+    text = run("schedflow", "top", "-a", "--batch", "-n", 2, "--interval",
+               "300ms", "--table", "edges").stdout
+    counts = re.findall(r"^  timer +sleeper +(\d+) ", text, re.M)
+    assert len(counts) == text.count(" the last 3") == 2, text
+    # It naps for 1 ms, and its timers have no slack.
+    near(int(counts[1]), 290, "its wakeups in 300 ms", 0.15)
+    assert read("enable") == "0\n"

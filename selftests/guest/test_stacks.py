@@ -122,7 +122,7 @@ def profile_splits_three_to_one():
     near(sum(parts.values()), *report.said["split"], "CPU time", 0.1)
 
     event = "cycles" if ARM64 else "cpu-clock"
-    assert event in run("schedflow", "report").stdout
+    assert event in run("schedflow", "report", "--section=stacks").stdout
     folded = run("schedflow", "export", "--format", "folded", "--kind",
                  "cpu").stdout
     assert parts["one_part"] == sum(map(int, re.findall(

@@ -171,7 +171,7 @@ class CommandTest(unittest.TestCase):
         return self.schedflow("report", *flags)
 
     def text(self, content, *flags):
-        done = self.report(content, *flags)
+        done = self.report(content, *flags or ["--section=all"])
         self.assertEqual(done.returncode, 0, done.stderr)
         return done.stdout
 

@@ -24,7 +24,7 @@ class Rules(CommandTest):
         return json.loads(self.output("report", "--json", path, *flags))
 
     def test_a_hop_names_its_queue(self):
-        text = self.output("report", "simple.sf")
+        text = self.output("report", "simple.sf", "--section=flows,sched_ext")
         self.assert_fits(text)
         self.assertIn("queued in the scheduler's queue dsq:0 behind hog-*",
                       squeeze(text))
@@ -81,7 +81,7 @@ class Rules(CommandTest):
         text = squeeze(self.output("report", "ejection.sf"))
         self.assertLess(text.index("hog (thread 167) had waited 5.58 s in the "
                                    "BPF scheduler's own keeping"),
-                        text.index("Roles:"))
+                        text.index("Where the"))
         ejection = self.figures(path="ejection.sf")["sched_ext"]["ejection"]
         self.assertEqual(ejection["reason"], "runnable task stall "
                          "(hog[167] failed to run for 5.580s)")

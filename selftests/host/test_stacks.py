@@ -129,15 +129,16 @@ class Text(StacksTest):
         self.assertIn(
             "sink asleep: 115 ms 60.0 ms 52% pipe_read [k] < read < main "
             "55.0 ms 48% libc.so.6+0xabc < 0x7f00 (no table) "
-            "wakeup latency: 2.00 ms 2.00 ms 100% pipe_read [k] < read < main "
+            "wakeup latency: 2.00 ms in 1 wait "
+            "2.00 ms 100% 1x pipe_read [k] < read < main "
             "hog-* on a CPU: 4.00 s 4.00 s 100% spin < main "
-            "preempted: 14.0 ms 14.0 ms 100% spin < main "
-            "yielding: 3.00 ms 3.00 ms 100% write < main",
+            "preempted: 14.0 ms in 1 wait 14.0 ms 100% 1x spin < main "
+            "yielding: 3.00 ms in 1 wait 3.00 ms 100% 1x write < main",
             " ".join(text.split()))
         self.assertNotIn("Sampled", text)
 
     def test_an_edge_has_only_its_own_stacks(self):
-        self.assertIn("source > sink waker 50.0 ms 100% write < main "
+        self.assertIn("source > sink waker 50.0 ms 100% 1x write < main "
                       "sleeper 50.0 ms 100% pipe_read [k] < read < main",
                       " ".join(self.text(DEMO).split()))
 

@@ -283,7 +283,7 @@ class Growth(Recorded):
         self.assertIsNone(report["roles"][0]["ninth_ns"])
         self.assertIsNone(report["worst"][0]["hops"][1]["by_state"]["ninth"])
         self.assertIn("Unavailable in this recording: added, p99, max.",
-                      self.output("report", "everything.sf"))
+                      self.output("report", "everything.sf", "--section=edges"))
 
     def test_the_table_is_in_every_view(self):
         self.assertLessEqual(len({name for name, _, _ in NEW_TABLE}), 6)
@@ -293,13 +293,17 @@ class Growth(Recorded):
             [{"role": role, "waker": waker, "count": 50, "slept_ns": ns,
               "most_in_other": 0} for role, waker, ns in
              [("server", "client", 5000), ("client", "timer", 4500)]])
-        self.assert_rows(self.output("report"), "Naps: sleeps under 1 us",
+        self.assert_rows(self.output("report", "--section=naps"),
+                         "Naps: sleeps under 1 us",
                          "server client 61 6.10 us 100 ns")
         self.assertEqual(
             self.output("export", "--format=csv", "--table=naps").split()[:2],
             ["role,waker,count,slept_ns,most_in_other",
              '"server","client",61,6100,0'])
         self.assertIn('"Naps"', self.output("report", "--html=-"))
+        self.assertEqual(
+            self.output("query", "SELECT sum(slept_ns) AS ns FROM naps "
+                        "WHERE role = 'server'").split(), ["ns", "6100"])
 
         window = terminal.Terminal(
             f"{os.environ['SCHEDFLOW']} top schedflow.sf", self.folder)

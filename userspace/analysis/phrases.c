@@ -5,7 +5,7 @@
 #include "util/text.h"
 #include "util/units.h"
 
-#define MAX_NAME_WIDTH 40
+#define MAX_NAME_WIDTH SF_NAME_SIZE /* only escapes can make a name wider */
 
 /* How to say that a task was in a state, and before the name of a culprit. */
 static const struct {
@@ -171,8 +171,9 @@ void phrase_first_wakeup(struct buffer *text, const struct flow *flow)
 		buffer_printf(text, "%.2f flows for each time that ",
 			      (double)count / (double)wakeups);
 	else
-		buffer_printf(text, "taken %s of the times that ",
-			      format_share(count, wakeups).text);
+		buffer_printf(text, "taken %s%s times that ",
+			      format_count_share(count, wakeups).text,
+			      wakeups < FEW_SAMPLES ? "" : " of the");
 	phrase_name(text, flow->hops[0].role->name);
 	buffer_printf(text, " gave work to ");
 	phrase_name(text, flow->hops[1].role->name);

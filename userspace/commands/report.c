@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* schedflow report: reads a recording and hands it to one of the formats. */
+#include <ctype.h>
 #include <strings.h>
 
 #include "commands/commands.h"
@@ -12,7 +13,7 @@ static struct {
 	struct window window;
 	const char *page;
 	bool json;
-	int table; /* its place among the names, from 0 */
+	int table, section; /* its place among the names, from 0 */
 } options = { .table = -1 };
 
 static struct lines list_columns(void)
@@ -20,7 +21,27 @@ static struct lines list_columns(void)
 	return column_titles(NULL);
 }
 
+static int take_sections(const struct option_row *given)
+{
+	struct lines asked = lines_split(given->value, ", ");
+	struct option_row one = *given;
+	int result = asked.count ? 0 : fail("--section needs a name");
+
+	for (size_t i = 0; i < asked.count && !result; i++) {
+		for (char *letter = asked.items[i]; *letter; letter++)
+			*letter = (char)tolower((unsigned char)*letter);
+		one.value = asked.items[i];
+		result = take_choice(&one);
+		lines_add(&options.report.sections, "%s", one.value);
+	}
+	lines_free(&asked);
+	return result;
+}
+
 static const struct option_row rows[] = {
+	{ "--section", 0, "NAMES", "in place of the summary, show some of %s",
+	  SET(take_sections, options.section, int),
+	  .list_values = section_names },
 	{ "--json", 0, NULL, "print JSON, with every row unless --top is given",
 	  SET_FLAG(options.json) },
 	{ "--html", 0, "OUT",
@@ -74,10 +95,16 @@ static int run_report(const struct command_line *line)
 	    (options.page || options.report.worst))
 		return misuse(
 			"--table, --sort and --fields are not for --html or --worst");
+	if (options.report.sections.count &&
+	    (options.json || options.page || options.report.worst ||
+	     options.table >= 0 || is_selection(&options.report)))
+		return misuse(
+			"--section is only for the text, without --worst, --table, --sort and --fields");
 	names = table_names();
 	if (options.table >= 0)
 		options.report.table = names.items[options.table];
-	result = report_read(&recording, path, &options.window) ?:
+	result = report_read(&recording, path, &options.window)	    ?:
+			 need_sections(&options.report, &recording) ?:
 			 report_check(&options.report, &recording.snapshot);
 	if (!result && options.page)
 		result = page_of_report(options.page, &recording, path,
@@ -97,16 +124,18 @@ const struct command report_command = {
 	.usage =
 		"usage: schedflow report [FILE] [--json | --html OUT] [OPTION...]\n"
 		"\n"
-		"Shows the flows, roles, edges, culprits and stacks in FILE (schedflow.sf). Needs no root.\n",
+		"Says where the time went in FILE (schedflow.sf), and names its sections. Needs no root.\n",
 	.rows = rows,
 	.notes =
 		"By default a list shows 3 to 10 rows, or 200 on a page.\n"
+		"--top, --all and --hist show every section, unless you name some.\n"
 		"--all also shows every frame of a stack, with its source line.\n"
 		"\n"
 		"The exit status is 0, or 2 if there is nothing to show.\n"
 		"\n"
 		"Examples:\n"
 		"  schedflow report --since 5s\n"
+		"  schedflow report --section flows,stacks\n"
 		"  schedflow report --sort culprit --fields waited\n"
 		"  schedflow report run.sf --html run.html\n"
 		"  schedflow report --json | jq '.flows[0].p99_ns'\n",

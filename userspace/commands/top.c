@@ -7,6 +7,8 @@
 #include "reader/kernel/system.h"
 #include "reader/kernel/tracefs.h"
 #include "util/message.h"
+#include "views/report/report.h"
+#include "views/top/batch.h"
 #include "views/top/screen.h"
 #include "views/top/viewer.h"
 
@@ -15,8 +17,27 @@
 static struct {
 	const char *module;
 	__u64 interval_ns;
-	bool starts;
-} options = { .interval_ns = NS_PER_S };
+	struct batch batch;
+	int table; /* its place among the names */
+	bool starts, is_batch;
+} options = { .interval_ns = NS_PER_S, .batch.table = SF_NR_TABLES };
+
+static int take_table(const struct option_row *given)
+{
+	if (take_choice(given))
+		return -1;
+	for (int id = 0; id < SF_NR_TABLES; id++)
+		if (!strcmp(given->value, sf_tables[id].name))
+			options.batch.table = id;
+	return 0;
+}
+
+static int take_rows(const struct option_row *given)
+{
+	return parse_max_rows(&options.batch.max_rows,
+			      strcmp(given->value, "all") ? given->value :
+							    NULL);
+}
 
 static const struct option_row rows[] = {
 	{ "--all", 'a', NULL,
@@ -24,6 +45,15 @@ static const struct option_row rows[] = {
 	  SET_FLAG(options.starts) },
 	{ "--interval", 0, "TIME", "between updates (1s)",
 	  SET_TIME(options.interval_ns) },
+	{ "--batch", 'b', NULL,
+	  "print each update as plain text, for a pipe or a file",
+	  SET_FLAG(options.is_batch) },
+	{ "--count", 'n', "N", "with --batch, stop after N updates",
+	  SET_COUNT(options.batch.count) },
+	{ "--table", 0, "NAME", "with --batch, print only %s",
+	  SET(take_table, options.table, int), .list_values = table_names },
+	{ "--top", 0, "N", "with --batch, the rows of each list (10), or all",
+	  .take = take_rows },
 	{ "--module", 0, "PATH",
 	  "the schedflow.ko for -a to load, if none is loaded",
 	  SET_TEXT(options.module) },
@@ -49,7 +79,7 @@ static int top(const char *path)
 {
 	struct source source = { .path = path };
 	int control = -1;
-	int result = screen_open();
+	int result = options.is_batch ? 0 : screen_open();
 
 	if (!result && !path)
 		result = system_check_privilege()	 ?:
@@ -57,9 +87,12 @@ static int top(const char *path)
 							   tracefs_mount();
 	if (!result && options.starts)
 		result = start_session(options.module, &control);
-	result = result				 ?:
-			 source_refresh(&source) ?:
-			 viewer_run(&source, options.interval_ns);
+	result = result ?: source_refresh(&source);
+	if (!result && options.is_batch)
+		result =
+			batch_run(&source, options.interval_ns, &options.batch);
+	else if (!result)
+		result = viewer_run(&source, options.interval_ns);
 	screen_close();
 	source_free(&source);
 	if (control >= 0)
@@ -73,6 +106,10 @@ static int run_top(const struct command_line *line)
 		return misuse("give -a or one recording");
 	if (options.interval_ns < LEAST_INTERVAL_NS)
 		return misuse("--interval: the least is 100ms");
+	if (!options.is_batch &&
+	    (options.batch.count || options.batch.max_rows ||
+	     options.batch.table < SF_NR_TABLES))
+		return misuse("--count, --table and --top need --batch");
 	return top(line->words[0]) ? -1 : 0;
 }
 
@@ -80,7 +117,7 @@ const struct command top_command = {
 	.name = "top",
 	.summary = "watch roles, flows and culprits as they happen",
 	.usage =
-		"usage: schedflow top [-a | FILE] [--interval TIME]\n"
+		"usage: schedflow top [-a | FILE] [--interval TIME] [--batch [OPTION...]]\n"
 		"\n"
 		"Shows the flows and tables of the running session, whoever started it,\n"
 		"and changes nothing. Needs root. With FILE it follows a recording, and needs no root.\n",
@@ -96,6 +133,7 @@ const struct command top_command = {
 		"\n"
 		"Examples:\n"
 		"  schedflow top -a\n"
+		"  schedflow top -a --batch -n 10 --table culprits >culprits.txt\n"
 		"  schedflow record -- ./server & schedflow top\n",
 	.run = run_top,
 };

@@ -161,6 +161,16 @@ struct figure format_share(__u64 part, __u64 whole)
 	return figure;
 }
 
+struct figure format_count_share(__u64 part, __u64 whole)
+{
+	struct figure figure = format_share(part, whole);
+
+	if (whole && whole < FEW_SAMPLES)
+		snprintf(figure.text, sizeof(figure.text), "%u of %u",
+			 (unsigned int)part, (unsigned int)whole);
+	return figure;
+}
+
 const char *plural(__u64 count)
 {
 	return count == 1 ? "" : "s";

@@ -16,6 +16,8 @@ int parse_duration(const char *option, const char *text, __u64 *ns);
 int parse_size(const char *option, const char *text, __u64 *bytes);
 int parse_count(const char *option, const char *text, __u64 *count);
 
+#define FEW_SAMPLES 20
+
 /* Returned by value, so that format_time(ns).text can be an argument. */
 struct figure {
 	char text[48];
@@ -28,6 +30,8 @@ struct figure format_count(__u64 count);
 /* These two yield "-" where they would divide by zero. */
 struct figure format_mean(__u64 sum_ns, __u64 count);
 struct figure format_share(__u64 part, __u64 whole);
+/* Likewise for counts, but as "2 of 3" if they are too few for a percentage. */
+struct figure format_count_share(__u64 part, __u64 whole);
 
 enum unit {
 	UNIT_TIME,

@@ -19,6 +19,10 @@ struct contender {
 	struct bench_setting setting;
 	struct lines recordings; /* of the runs that count */
 	size_t nr_failed;
+	struct pace {
+		__u64 runs,
+			ns; /* so far in this stage, with all that belongs to a run */
+	} pace;
 };
 
 struct bench {

@@ -15,6 +15,7 @@
 #include "reader/kernel/conditions.h"
 #include "reader/kernel/policy.h"
 #include "reader/kernel/system.h"
+#include "util/clock.h"
 #include "util/file.h"
 #include "util/message.h"
 #include "util/text.h"
@@ -28,6 +29,7 @@ struct runner {
 		original; /* the conditions, which each restore brings back */
 	char *program; /* our own */
 	__u64 nr_runs; /* of each setting, as planned so far */
+	__u64 nr_made; /* of all settings, with the warm-ups */
 	bool stopped; /* by a signal */
 	bool cannot_restore;
 	bool wants_input; /* that cannot be given */
@@ -282,6 +284,45 @@ static void note_failure(struct bench *bench, const struct attempt *attempt)
 	free(safe);
 }
 
+/* Each setting is taken to go on as it has begun, and one that has not run like the rest. */
+static __u64 time_left_ns(const struct runner *runner)
+{
+	const struct bench *bench = runner->bench;
+	__u64 all_ns = 0, left_ns = 0,
+	      each = bench->nr_warm_ups + runner->nr_runs;
+
+	for (size_t i = 0; i < bench->nr_contenders; i++)
+		all_ns += bench->contenders[i].pace.ns;
+	for (size_t i = 0; i < bench->nr_contenders; i++) {
+		const struct pace *pace = &bench->contenders[i].pace;
+
+		left_ns += (each - pace->runs) *
+			   (pace->runs ? pace->ns / pace->runs :
+					 all_ns / runner->nr_made);
+	}
+	return left_ns;
+}
+
+static void show_progress(const struct runner *runner,
+			  const struct attempt *attempt)
+{
+	const struct bench *bench = runner->bench;
+	__u64 planned =
+		(bench->nr_warm_ups + runner->nr_runs) * bench->nr_contenders;
+	__u64 seconds = (time_left_ns(runner) + NS_PER_S - 1) / NS_PER_S;
+	bool in_minutes = seconds >= 120;
+	char left[48] = "";
+
+	if (seconds)
+		snprintf(left, sizeof(left), ", %s %llu %s left",
+			 runner->nr_runs < bench->max_runs ? "at least" :
+							     "about",
+			 in_minutes ? (seconds + 30) / 60 : seconds,
+			 in_minutes ? "min" : "s");
+	message("%s: %s  [%llu/%llu%s]", attempt->title, attempt->summary.data,
+		runner->nr_made, planned, left);
+}
+
 /* Fails only where going on makes no sense. */
 static int run_once(struct runner *runner, struct contender *contender,
 		    __u64 round)
@@ -302,6 +343,7 @@ static int run_once(struct runner *runner, struct contender *contender,
 		.log = xasprintf("%s.log", stem),
 		.shell.mask = &runner->watch.original_mask,
 	};
+	__u64 start_ns = monotonic_ns();
 	int result;
 
 	attempt.shell.log = open(
@@ -324,8 +366,11 @@ static int run_once(struct runner *runner, struct contender *contender,
 	} else {
 		unlink(attempt.recording);
 	}
+	contender->pace.ns += monotonic_ns() - start_ns;
+	contender->pace.runs++;
+	runner->nr_made++;
 	if (!result && !bench->quiet)
-		message("%s: %s", attempt.title, attempt.summary.data);
+		show_progress(runner, &attempt);
 	if (result && counts && !runner->stopped && !runner->wants_input) {
 		note_failure(bench, &attempt);
 		result = 0;
@@ -361,6 +406,8 @@ static int run_rounds(struct runner *runner)
 	size_t count = bench->nr_contenders;
 
 	runner->nr_runs = bench->nr_runs;
+	for (size_t i = 0; i < count; i++)
+		bench->contenders[i].pace = (struct pace){};
 	for (__u64 round = 0; has_round(runner, round); round++) {
 		for (size_t i = 0; i < count; i++) {
 			int result = run_once(

@@ -325,14 +325,19 @@ void comparison_text(const struct comparison *comparison, bool all_rows)
 {
 	struct printer printer = { .comparison = comparison,
 				   .all_rows = all_rows };
+	/* The reason comes right after the verdict, however many warnings there are. */
+	bool flow_explains = comparison->explained == NR_MEASURES &&
+			     comparison->nr_flows;
 
 	print_verdict(comparison);
 	print_accounts(comparison, comparison->explained, all_rows);
-	print_profiles(comparison);
+	if (flow_explains)
+		print_row(&printer, comparison->flows[0]);
 	print_conditions(comparison);
-	for (size_t i = 0; i < comparison->nr_flows; i++)
-		print_row(&printer, comparison->flows[i]);
 	print_cures(comparison);
+	for (size_t i = flow_explains; i < comparison->nr_flows; i++)
+		print_row(&printer, comparison->flows[i]);
+	print_profiles(comparison);
 	print_row(&printer, &comparison->rows.whole);
 	print_other_accounts(comparison, all_rows);
 	print_rows(&printer, ROW_EDGE);

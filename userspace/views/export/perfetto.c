@@ -21,7 +21,7 @@
 
 struct trace {
 	const struct snapshot *snapshot;
-	json_object *events;
+	json_object *event; /* the last, which is printed once the next begins */
 	__u64 last_id; /* of an arrow or a live event */
 };
 
@@ -38,11 +38,25 @@ static json_object *microseconds(__u64 ns)
 	return must_have(json_object_new_double_s((double)ns / 1000, text));
 }
 
+static void print_event(struct trace *trace, const char *separator)
+{
+	if (trace->event)
+		printf("%s%s\n",
+		       (const char *)must_have(
+			       (void *)json_object_to_json_string_ext(
+				       trace->event,
+				       JSON_C_TO_STRING_NOSLASHESCAPE)),
+		       separator);
+	json_object_put(trace->event);
+}
+
 static json_object *add_event(struct trace *trace, const char *phase,
 			      const char *name, struct track track, __u64 ns)
 {
-	json_object *event = append(trace->events, new_object());
+	json_object *event = new_object();
 
+	print_event(trace, ",");
+	trace->event = event;
 	put(event, "ph", string(phase));
 	put(event, "cat", string("schedflow"));
 	put(event, "name", string(name));
@@ -229,12 +243,13 @@ static void add_live_events(struct trace *trace,
 			    const struct recording *recording)
 {
 	struct track track = { LIVE_TRACK, LIVE_TRACK };
-	json_object *events = events_json(recording);
+	const struct sf_record *record = NULL;
 
-	if (length_of(events))
+	if (recording->events.size)
 		name_track(trace, track, "slow flows and long waits");
-	for (size_t i = 0; i < length_of(events); i++) {
-		json_object *figures = item_of(events, i), *begin;
+	while ((record = records_next(&recording->events, record))) {
+		json_object *figures = event_json(&recording->snapshot, record),
+			    *begin;
 		json_object *flow_ns = member_of(figures, "total_ns");
 		const char *name = flow_ns ? "slow flow" : "long wait";
 		__u64 end_ns = number_in(figures, "end_ns");
@@ -243,31 +258,32 @@ static void add_live_events(struct trace *trace,
 
 		begin = add_event(trace, "b", name, track, end_ns - ns);
 		put(begin, "id", number(++trace->last_id));
-		put(begin, "args", json_object_get(figures));
+		put(begin, "args", figures);
 		put(add_event(trace, "e", name, track, end_ns), "id",
 		    number(trace->last_id));
 	}
-	json_object_put(events);
+}
+
+static void skip_step(void *context, const struct step *step)
+{
+	(void)context, (void)step;
 }
 
 int export_perfetto(const struct export_job *export)
 {
 	const struct recording *recording = &export->recording;
 	const struct snapshot *snapshot = &recording->snapshot;
-	json_object *top = new_object();
-	struct trace trace = { &recording->snapshot,
-			       put(top, "traceEvents", new_array()), 0 };
+	struct trace trace = { .snapshot = snapshot };
 	__u64 pid = FIRST_TRACK + TRACKS_PER_FLOW;
+	int result;
 
-	put(top, "displayTimeUnit", string("ns"));
-	put(put(top, "metadata", new_object()), "clock-domain",
-	    string("LINUX_CLOCK_MONOTONIC"));
+	/* A damaged interval has to be found before anything is written. */
+	if (timeline_walk(recording, ALL_ROWS, skip_step, NULL))
+		return -1;
+	puts("{\"displayTimeUnit\":\"ns\",\"metadata\":{\"clock-domain\":\"LINUX_CLOCK_MONOTONIC\"},\"traceEvents\":[");
 	name_track(&trace, (struct track){ COUNTERS_TRACK, COUNTERS_TRACK },
 		   "schedflow intervals");
-	if (timeline_walk(recording, ALL_ROWS, add_step, &trace)) {
-		json_object_put(top);
-		return -1;
-	}
+	result = timeline_walk(recording, ALL_ROWS, add_step, &trace);
 	add_live_events(&trace, recording);
 	if (snapshot->trigger.stats)
 		add_sample(&trace, &snapshot->trigger, "trigger", pid);
@@ -280,6 +296,6 @@ int export_perfetto(const struct export_job *export)
 		snprintf(title, sizeof(title), "flow %zu", i + 1);
 		add_sample(&trace, &snapshot->worst.items[i], title, pid);
 	}
-	print_json(top);
-	return 0;
+	print_event(&trace, "]}");
+	return result;
 }

@@ -162,7 +162,7 @@ static void add_loss(struct table *table, struct loss loss)
 	table_text(table, isnan(loss.ns) ?
 				  "unavailable" :
 				  format_value(loss.ns, UNIT_TIME).text);
-	table_figure(table, format_share(loss.compared, loss.slices));
+	table_figure(table, format_count_share(loss.compared, loss.slices));
 }
 
 static void print_losses(const struct counted_cores *cores, size_t nr_roles)

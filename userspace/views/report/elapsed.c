@@ -14,9 +14,10 @@ static void print_spending(const struct view *view, bool other)
 {
 	double per_operation = run_ns_per_operation(view->recording);
 	__u64 elapsed_ns = snapshot_elapsed_ns(view->snapshot);
-	struct spending spending =
-		spending_of(view->recording, other,
-			    rows_shown(view, ALL_ROWS, DEFAULT_LINES));
+	struct spending spending = spending_of(
+		view->recording, other,
+		rows_shown(view, ALL_ROWS,
+			   view->is_brief ? BRIEF_ROWS + 1 : DEFAULT_LINES));
 	struct column columns[5] = { { "time", COLUMN_FIGURE },
 				     { "share", COLUMN_FIGURE },
 				     { "per operation", COLUMN_FIGURE } };
@@ -71,10 +72,16 @@ void print_functions(const struct view *view)
 	};
 	struct functions functions = functions_of(&view->recording->stacks);
 	size_t shown = rows_shown(view, functions.count, DEFAULT_ROWS);
+	const struct stacks *stacks = &view->recording->stacks;
 	struct table table;
+	__u64 samples = 0;
 
+	for (size_t i = 0; i < stacks->count; i++)
+		if (stacks->items[i].kind == SF_STACK_CPU)
+			samples += stacks->items[i].count;
 	if (shown) {
-		puts("\nFunctions: where the profile's samples fell, over all roles");
+		printf("\nFunctions: where the profile's %s sample%s fell, over all roles\n",
+		       format_count(samples).text, plural(samples));
 		table_start(&table, columns);
 		for (size_t i = 0; i < shown; i++) {
 			const struct function *function = &functions.items[i];

@@ -177,15 +177,19 @@ static void print_flow(const struct view *view, const struct flow *flow)
 void print_flows(const struct view *view)
 {
 	const struct snapshot *snapshot = view->snapshot;
-	size_t shown = rows_shown(view, snapshot->nr_flows, DEFAULT_FLOWS);
+	size_t shown = rows_shown(view, snapshot->nr_flows,
+				  view->is_brief ? 1 : DEFAULT_FLOWS);
 
 	if (!shown)
 		return;
-	puts("\nFlows, by total time");
+	if (!view->is_brief)
+		puts("\nFlows, by total time");
 	for (size_t i = 0; i < shown; i++)
 		print_flow(view, &snapshot->flows[i]);
-	putchar('\n');
-	print_left_out(snapshot->nr_flows, shown, "path");
+	if (!view->is_brief) {
+		putchar('\n');
+		print_left_out(snapshot->nr_flows, shown, "path");
+	}
 	puts("  The times of a hop are means. A culprit's share is of the hop's waits of that kind.");
 	if (!snapshot->begin->links)
 		puts("  These flows follow wakeups, and a busy task is not woken: their times leave out any backlog.");

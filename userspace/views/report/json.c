@@ -186,21 +186,25 @@ static void fill_wait_event(json_object *object,
 	put(object, "culprit_ns", number(event->culprit_ns));
 }
 
-json_object *events_json(const struct recording *recording)
+json_object *event_json(const struct snapshot *snapshot,
+			const struct sf_record *record)
+{
+	json_object *object = new_object();
+
+	if (record->type == SF_RECORD_FLOW_EVENT)
+		fill_flow_event(object, snapshot, (const void *)record);
+	else
+		fill_wait_event(object, snapshot, (const void *)record);
+	return object;
+}
+
+static json_object *events_json(const struct recording *recording)
 {
 	const struct sf_record *record = NULL;
 	json_object *array = new_array();
 
-	while ((record = records_next(&recording->events, record))) {
-		json_object *object = append(array, new_object());
-
-		if (record->type == SF_RECORD_FLOW_EVENT)
-			fill_flow_event(object, &recording->snapshot,
-					(const void *)record);
-		else
-			fill_wait_event(object, &recording->snapshot,
-					(const void *)record);
-	}
+	while ((record = records_next(&recording->events, record)))
+		append(array, event_json(&recording->snapshot, record));
 	return array;
 }
 

@@ -28,7 +28,8 @@ json_object *whole_json(const struct recording *recording, size_t limit);
 void put_table(json_object *top, const struct snapshot *snapshot,
 	       enum sf_table_id id, size_t limit);
 json_object *sums_json(const struct recording *recording, size_t limit);
-json_object *events_json(const struct recording *recording);
+json_object *event_json(const struct snapshot *snapshot,
+			const struct sf_record *record);
 json_object *step_json(const struct snapshot *snapshot,
 		       const struct step *step);
 

@@ -24,12 +24,13 @@ void print_listing(const struct listing *listing, size_t shown)
 
 	for (size_t i = 0; i < listing->nr_columns; i++)
 		if (listing_knows(listing, listing->columns[i]))
-			columns[count++] =
-				(struct column){ listing->titles[i],
-						 listing->columns[i]->kind ==
-								 SF_KEY_ROLE ?
-							 COLUMN_NAME :
-							 COLUMN_FIGURE };
+			columns[count++] = (struct column){
+				listing->titles[i],
+				listing->columns[i]->kind == SF_KEY_ROLE ?
+					COLUMN_NAME :
+				is_key(listing->columns[i]) ? COLUMN_KEY :
+							      COLUMN_FIGURE
+			};
 		else
 			buffer_printf(&unknown, "%s%s",
 				      unknown.size ? ", " : "",
@@ -107,12 +108,13 @@ static size_t print_rows(const struct view *view, enum sf_table_id id,
 	size_t shown;
 
 	listing_make(&listing, view->snapshot, id, NULL, choice, SF_IN_TEXT);
-	shown = rows_shown(view, listing.rows.count, DEFAULT_ROWS);
+	shown = rows_shown(view, listing.rows.count,
+			   view->is_brief ? BRIEF_ROWS : DEFAULT_ROWS);
 	print_listing(&listing, shown);
-	if (is_last) {
+	if (is_last && !view->is_brief)
 		print_left_out(listing.rows.count, shown, "row");
+	if (is_last)
 		print_legend(&listing, shown);
-	}
 	if (id == SF_TABLE_FATES && !listing.records)
 		print_fates(&listing, shown);
 	listing_free(&listing);
@@ -145,7 +147,9 @@ static void print_roles(const struct view *view)
 void print_table(const struct view *view, enum sf_table_id id)
 {
 	const struct choice choice = view->options->choice;
-	bool is_asked = is_selection(view->options);
+	bool is_asked =
+		is_selection(view->options) ||
+		lines_find(&view->options->sections, sf_tables[id].name) >= 0;
 
 	if (!view->snapshot->tables[id].count) {
 		/* An option that was set deserves an answer. */

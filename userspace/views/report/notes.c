@@ -8,7 +8,7 @@
 #include "util/units.h"
 #include "views/report/notes.h"
 
-#define COMMAND_WIDTH 64
+#define COMMAND_WIDTH (LINE_WIDTH - sizeof("Command:"))
 #define VERB_LENGTH 6
 
 /* Returns the length of the option's name, if @text begins to tell how to set it. */

@@ -23,6 +23,7 @@ struct report_options {
 	bool histograms;
 	bool worst; /* only the slowest flows */
 	bool by_delay; /* and of those, the most delayed first */
+	struct lines sections; /* of the text; with none, it is only a summary */
 	const char *table; /* only this one; or NULL */
 	struct choice choice; /* and only the tables that have these columns */
 };
@@ -40,6 +41,13 @@ int report_check(const struct report_options *options,
 
 /* Those of the flat tables that have the usual views. */
 struct lines table_names(void);
+
+/* What the text can be asked for. The last is "all". */
+struct lines section_names(void);
+
+/* Fails with the cure if the recording cannot have a section that was named. */
+int need_sections(const struct report_options *options,
+		  const struct recording *recording);
 
 /* Fails with the cure if the recording cannot have the table. */
 int need_table(const struct snapshot *snapshot, enum sf_table_id id);

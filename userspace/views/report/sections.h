@@ -8,11 +8,13 @@
 
 #define DEFAULT_FLOWS 5
 #define DEFAULT_ROWS 10
+#define BRIEF_ROWS 3
 
 struct view {
 	const struct recording *recording;
 	const struct snapshot *snapshot;
 	const struct report_options *options;
+	bool is_brief; /* no section was asked for */
 };
 
 void print_elapsed(const struct view *view);

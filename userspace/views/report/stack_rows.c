@@ -7,30 +7,51 @@
 #include "views/report/stack_rows.h"
 
 #define BRIEF_FRAMES 6
-#define BRIEF_NAME_WIDTH 48
+#define BRIEF_NAME_WIDTH 68 /* what is left of a line */
 
 /* Kernel functions that switch or wake, but do not tell what for. */
-static bool is_machinery(const struct place *place)
-{
-	static const char *const patterns[] = {
-		"*schedule",	   "schedule_*",	  "preempt_schedule*",
-		"*cond_resched*",  "finish_task_switch*", "*wake_up*",
-		"*wake_*function", "*pollwake",		  "ttwu_*",
-		"__traceiter_*",   "*exit_to_user_mode*", "irqentry_exit*",
-	};
+static const char *const machinery[] = { "*schedule",
+					 "schedule_*",
+					 "preempt_schedule*",
+					 "*cond_resched*",
+					 "finish_task_switch*",
+					 "*wake_up*",
+					 "*wake_*function",
+					 "*pollwake",
+					 "ttwu_*",
+					 "__traceiter_*",
+					 "*exit_to_user_mode*",
+					 "irqentry_exit*",
+					 NULL };
 
-	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++)
-		if (!fnmatch(patterns[i], place->name, 0))
-			return true;
-	return false;
+/* Nor does the interrupt or the call on whose way out a task was preempted. */
+static const char *const doorways[] = { "asm_*",
+					"*sysvec_*",
+					"common_interrupt",
+					"do_syscall_64",
+					"entry_SYSCALL*",
+					"task_work_run",
+					"el[01]*",
+					"do_notify_resume",
+					"arm64_preempt_schedule_irq",
+					NULL };
+
+static bool is_among(const struct place *place, const char *const *patterns)
+{
+	while (*patterns && fnmatch(*patterns, place->name, 0))
+		patterns++;
+	return *patterns;
 }
 
 static size_t first_telling_frame(const struct stack *stack)
 {
-	size_t index = 0;
+	bool is_preempted = stack->kind == SF_STACK_PREEMPT;
+	/* Any other wait keeps a frame of the kernel's. */
+	size_t kept = !is_preempted || !stack->user->depth, index = 0;
 
-	while (!stack_is_sample(stack) && index + 1 < stack->kernel->depth &&
-	       is_machinery(stack_frame(stack, index)))
+	while (!stack_is_sample(stack) && index + kept < stack->kernel->depth &&
+	       (is_among(stack_frame(stack, index), machinery) ||
+		(is_preempted && is_among(stack_frame(stack, index), doorways))))
 		index++;
 	return index;
 }
@@ -147,6 +168,7 @@ void stack_rows_add(struct stack_rows *rows, const struct stack *stack,
 	*ARRAY_PUSH(rows->items, rows->count) =
 		(struct stack_row){ text.data, stack->count, stack->weight_ns };
 	rows->weight_ns += stack->weight_ns;
+	rows->samples += stack->count;
 }
 
 static int by_text(const void *left, const void *right)

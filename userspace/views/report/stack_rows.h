@@ -15,6 +15,7 @@ struct stack_rows {
 	struct stack_row *items;
 	size_t count;
 	__u64 weight_ns; /* of all */
+	__u64 samples;
 };
 
 /* Appends the text of @stack. */

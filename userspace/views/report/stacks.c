@@ -13,6 +13,7 @@
 #define DEFAULT_ROLES 5
 #define DEFAULT_EDGES 5
 #define DEFAULT_STACKS 3
+#define COUNTED_SAMPLES 100 /* with fewer, each row says how many it has */
 
 static const char *const kind_titles[SF_NR_STACK_KINDS] = {
 	[SF_STACK_CPU] = "on a CPU",	      [SF_STACK_SLEEP] = "asleep",
@@ -174,6 +175,8 @@ static void print_row(const struct stacks_view *shown, const char *label,
 			    format_weight(row->weight_ns, kind).text,
 			    format_share(row->weight_ns, rows->weight_ns).text);
 
+	if (rows->samples < COUNTED_SAMPLES)
+		column += printf("%2llux  ", row->count);
 	while (rest) {
 		text_wrap(strsep(&rest, "\n"), column, column + 2);
 		if (rest)
@@ -209,10 +212,17 @@ static void print_kind(const struct stacks_view *shown, const struct role *role,
 {
 	struct stack_rows rows = select_rows(shown, role, kind, NULL);
 	size_t count = rows_shown(shown->view, rows.count, DEFAULT_STACKS);
+	const char *noun = kind == SF_STACK_CPU || kind == SF_STACK_EVENT ?
+				   "sample" :
+			   kind == SF_STACK_SLEEP ? "sleep" :
+						    "wait";
 
 	if (count) {
 		printf("    %s: %s", kind_titles[kind],
 		       format_weight(rows.weight_ns, kind).text);
+		if (rows.samples < COUNTED_SAMPLES)
+			printf(" in %llu %s%s", rows.samples, noun,
+			       plural(rows.samples));
 		if (count < rows.count)
 			printf(", the top %zu of %s stacks", count,
 			       format_count(rows.count).text);
@@ -241,7 +251,7 @@ static void offer_role(const struct stacks_view *shown, const struct role *role,
 	    ++*count > rows_shown(shown->view, ALL_ROWS, DEFAULT_ROLES))
 		return;
 	if (*count == 1)
-		puts("\nStacks by role, innermost frame first ([k]: kernel; (+N): N more offsets in that file)");
+		puts("\nStacks by role, innermost frame first (Nx: samples; [k]: kernel; (+N): more offsets in that file)");
 	putchar('\n');
 	print_line("  %s", role->name);
 	for (int kind = 0; kind < SF_NR_STACK_KINDS; kind++)

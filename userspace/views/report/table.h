@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Collects cells, and prints them aligned within LINE_WIDTH. */
+/*
+ * Collects cells, and prints them aligned within LINE_WIDTH, or a wider terminal. A table
+ * that is too wide goes on below, with its names again.
+ */
 #ifndef SCHEDFLOW_VIEWS_REPORT_TABLE_H
 #define SCHEDFLOW_VIEWS_REPORT_TABLE_H
 
@@ -9,7 +12,8 @@
 
 enum column_kind {
 	COLUMN_FIGURE, /* to the right */
-	COLUMN_NAME, /* to the left; elided if the line is too long */
+	COLUMN_KEY, /* likewise, but it tells the rows apart, as a name does */
+	COLUMN_NAME, /* to the left; elided only if it leaves no room for one figure */
 	COLUMN_PROSE, /* the last; wrapped */
 };
 

@@ -29,8 +29,8 @@ static void add_holdup(struct table *table, const struct sf_wakeup_sums *sums)
 	struct buffer text = {};
 
 	buffer_printf(&text, "%s (%s)", reasons[holdup],
-		      format_share(sums->holdups[holdup],
-				   sums->outcomes[SF_QUEUED])
+		      format_count_share(sums->holdups[holdup],
+					 sums->outcomes[SF_QUEUED])
 			      .text);
 	if (holdup == SF_HOLDUP_SLICE && sums->slices_read)
 		buffer_printf(&text, ", %s left",
@@ -44,18 +44,20 @@ static void add_holdup(struct table *table, const struct sf_wakeup_sums *sums)
 static void add_outcomes(struct table *table, const struct sf_wakeup_sums *sums)
 {
 	for (int i = 0; i < SF_NR_OUTCOMES; i++)
-		table_figure(table, format_share(sums->outcomes[i],
-						 sf_wakeups_decided(sums)));
+		table_figure(table,
+			     format_count_share(sums->outcomes[i],
+						sf_wakeups_decided(sums)));
 	add_holdup(table, sums);
 }
 
 static void add_landings(struct table *table, const struct sf_wakeup_sums *sums)
 {
 	for (int i = 0; i < SF_NR_LANDINGS; i++)
-		table_figure(table, format_share(sums->landings[i],
-						 sf_wakeups_decided(sums)));
-	table_figure(table,
-		     format_share(sums->delayed, sf_wakeups_decided(sums)));
+		table_figure(table,
+			     format_count_share(sums->landings[i],
+						sf_wakeups_decided(sums)));
+	table_figure(table, format_count_share(sums->delayed,
+					       sf_wakeups_decided(sums)));
 }
 
 /* Returns how many edges there are to show. */

@@ -34,7 +34,7 @@ int screen_open(void)
 
 	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
 		return fail(
-			"top needs a terminal; for a pipe or a file, use 'schedflow report'");
+			"top needs a terminal; for a pipe or a file, give --batch, or use 'schedflow report'");
 	terminal = newterm(NULL, stdout, stdin);
 	if (!terminal)
 		return fail("the terminal '%s' is unknown here; try TERM=xterm",
@@ -200,8 +200,6 @@ static void draw_tabs(const struct frame_text *text)
 	struct buffer tabs = {};
 
 	for (size_t i = 0; i < text->nr_tabs; i++) {
-		const struct subject *tab = &text->tabs[i];
-
 		if (i == text->tab && tabs.size + 20 > (size_t)COLS)
 			tabs.size = 0;
 		buffer_printf(&tabs, i == text->tab ? "[" : " ");
@@ -209,9 +207,7 @@ static void draw_tabs(const struct frame_text *text)
 		if (i < 9)
 			buffer_printf(&tabs, "%zu ", i + 1);
 		buffer_printf(&tabs, i == text->tab ? "%s]" : "%s ",
-			      tab->topic == TOPIC_FLOWS ?
-				      "Flows" :
-				      sf_tables[tab->kind].title);
+			      list_title(&text->tabs[i]));
 	}
 	put_line(TABS_LINE, tabs.data, COLOR_PAIR(PAIR_ACCENT));
 	buffer_free(&tabs);

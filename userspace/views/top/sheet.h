@@ -54,6 +54,12 @@ static inline bool is_list(const struct subject *subject)
 	return subject->topic <= TOPIC_FLOWS;
 }
 
+static inline const char *list_title(const struct subject *list)
+{
+	return list->topic == TOPIC_FLOWS ? "Flows" :
+					    sf_tables[list->kind].title;
+}
+
 /* The lists that @snapshot has, in the order of their tabs. Returns how many. */
 size_t sheet_lists(const struct snapshot *snapshot,
 		   struct subject lists[MAX_LISTS]);

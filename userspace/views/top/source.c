@@ -8,6 +8,8 @@
 #include "reader/recording/reader.h"
 #include "symbols/names/starts.h"
 #include "util/message.h"
+#include "util/units.h"
+#include "views/report/notes.h"
 #include "views/top/source.h"
 
 #define NO_SESSION \
@@ -65,6 +67,26 @@ int source_refresh(struct source *source)
 					   &earlier);
 	snapshot_free(&earlier);
 	return result;
+}
+
+struct lines source_status(const struct source *source,
+			   const struct snapshot *shown)
+{
+	__u32 cpus = source->total.begin->nr_cpus;
+	struct lines status = {}, losses = {};
+	bool is_total = shown == &source->total;
+
+	note_module_losses(&losses, shown);
+	lines_add(&status, "schedflow  %s %s  %u CPU%s  %s%s%s",
+		  source_has_stopped(source) ? "stopped after" : "tracing for",
+		  format_time(snapshot_elapsed_ns(&source->total)).text, cpus,
+		  plural(cpus), is_total ? "in total" : "the last ",
+		  is_total ? "" : format_time(snapshot_elapsed_ns(shown)).text,
+		  losses.count ? "" : "  nothing lost");
+	for (size_t i = 0; i < losses.count; i++)
+		lines_add(&status, "Lost %s", losses.items[i]);
+	lines_free(&losses);
+	return status;
 }
 
 void source_free(struct source *source)

@@ -15,6 +15,10 @@ struct source {
 int source_refresh(struct source *source);
 void source_free(struct source *source);
 
+/* A line about @shown, which is one of its snapshots, and one for each loss. */
+struct lines source_status(const struct source *source,
+			   const struct snapshot *shown);
+
 static inline bool source_has_stopped(const struct source *source)
 {
 	return source->total.begin->flags & SF_BEGIN_FINAL;

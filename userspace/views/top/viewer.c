@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "util/clock.h"
-#include "views/report/notes.h"
 #include "views/top/screen.h"
 #include "views/top/viewer.h"
 
@@ -61,35 +60,21 @@ static void make_sheet(struct viewer *viewer)
 
 static void draw(struct viewer *viewer)
 {
-	const struct snapshot *total = &viewer->source->total;
-	struct buffer status = {}, warning = {};
-	struct lines losses = {};
-	__u32 cpus = total->begin->nr_cpus;
+	struct lines status = source_status(viewer->source, shown(viewer));
+	char *first = xasprintf("%s%s", status.items[0],
+				viewer->is_paused ? "  PAUSED" : "");
+	char *warning = status.count < 2 ?
+				NULL :
+				xasprintf("%s%s", status.items[1],
+					  status.count > 2 ? "; and more" : "");
 
-	note_module_losses(&losses, shown(viewer));
-	if (losses.count)
-		buffer_printf(&warning, "Lost %s%s", losses.items[0],
-			      losses.count > 1 ? "; and more" : "");
-	buffer_printf(&status, "schedflow  %s %s  %u CPU%s  ",
-		      source_has_stopped(viewer->source) ? "stopped after" :
-							   "tracing for",
-		      format_time(snapshot_elapsed_ns(total)).text, cpus,
-		      plural(cpus));
-	if (shown(viewer) == total)
-		buffer_printf(&status, "in total");
-	else
-		buffer_printf(
-			&status, "the last %s",
-			format_time(snapshot_elapsed_ns(shown(viewer))).text);
-	buffer_printf(&status, "%s%s", losses.count ? "" : "  nothing lost",
-		      viewer->is_paused ? "  PAUSED" : "");
 	viewer->nr_columns = screen_draw(
 		&viewer->sheet, current(viewer),
-		&(struct frame_text){ status.data, warning.data, viewer->tabs,
+		&(struct frame_text){ first, warning, viewer->tabs,
 				      viewer->nr_tabs, viewer->list });
-	buffer_free(&status);
-	buffer_free(&warning);
-	lines_free(&losses);
+	free(first);
+	free(warning);
+	lines_free(&status);
 }
 
 static void select_row(struct viewer *viewer, long step)
