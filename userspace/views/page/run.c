@@ -87,7 +87,37 @@ static void describe_samples(json_object *array, const struct samples *samples)
 		describe_sample(item_of(array, i), &samples->items[i]);
 }
 
-/* Each cell is its text, and what it is sorted by. */
+/* Of all the recording's, since a page may list only the heaviest. */
+static size_t count_edges(const struct entries *edges, const struct role *role)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < edges->count; i++)
+		count += edges->items[i].waker == role ||
+			 edges->items[i].wakee == role;
+	return count;
+}
+
+static void describe_edge(json_object *object, const struct entries *edges,
+			  const struct entry *edge)
+{
+	json_object_object_del(object, "histogram");
+	put(object, "edges_of_waker", number(count_edges(edges, edge->waker)));
+	put(object, "edges_of_wakee", number(count_edges(edges, edge->wakee)));
+}
+
+/* Its text and, for a figure, what it is sorted by: null for a gap. */
+static json_object *cell_json(const struct value *value, bool is_recorded)
+{
+	bool is_gap = !is_recorded || !value->is_known;
+	json_object *cell = new_array();
+
+	append(cell, string(is_recorded ? value_text(value) : "unavailable"));
+	if (!value->label)
+		append(cell, is_gap ? NULL : real(value_rank(value)));
+	return cell;
+}
+
 static json_object *table_for_page(const struct snapshot *snapshot,
 				   enum sf_table_id id, size_t max_rows)
 {
@@ -101,6 +131,7 @@ static json_object *table_for_page(const struct snapshot *snapshot,
 		     (struct choice){ .fields = fields }, SF_IN_TEXT);
 	free(fields);
 	free(states);
+	put(table, "name", string(listing.table->name));
 	put(table, "title", string(listing.table->title));
 	put(table, "about", string(listing.table->about));
 	put(table, "total", number(listing.rows.count));
@@ -116,14 +147,10 @@ static json_object *table_for_page(const struct snapshot *snapshot,
 			struct value value = listing_value(
 				&listing, &listing.rows.items[row],
 				listing.columns[i]);
-			json_object *cell = append(cells, new_array());
+			bool is_recorded =
+				listing_knows(&listing, listing.columns[i]);
 
-			append(cell, string(listing_knows(&listing,
-							  listing.columns[i]) ?
-						    value_text(&value) :
-						    "unavailable"));
-			if (!value.label)
-				append(cell, real(value_rank(&value)));
+			append(cells, cell_json(&value, is_recorded));
 		}
 	}
 	listing_free(&listing);
@@ -137,6 +164,7 @@ static json_object *report_for_page(const struct recording *recording,
 		"backlogs", "ledger", "critical_path", "functions", "sched_ext"
 	};
 	const struct snapshot *snapshot = &recording->snapshot;
+	const struct entries *all_edges = &snapshot->tables[SF_TABLE_EDGES];
 	json_object *report = sums_json(recording, max_rows);
 	json_object *flows = member_of(report, "flows");
 	json_object *edges = member_of(report, "edges");
@@ -145,7 +173,8 @@ static json_object *report_for_page(const struct recording *recording,
 	for (size_t i = 0; i < ARRAY_SIZE(shown_otherwise); i++)
 		json_object_object_del(report, shown_otherwise[i]);
 	for (size_t i = 0; i < length_of(edges); i++)
-		json_object_object_del(item_of(edges, i), "histogram");
+		describe_edge(item_of(edges, i), all_edges,
+			      &all_edges->items[i]);
 	for (int id = 0; id < SF_NR_TABLES; id++) {
 		if (!sf_tables[id].title)
 			continue;
@@ -197,6 +226,17 @@ static void put_spendings(json_object *run, const struct recording *recording)
 		}
 		spending_free(&spending);
 	}
+}
+
+/* The place among the flows of the one that the finding is about, or NULL. */
+static json_object *leading_flow_json(const struct snapshot *snapshot)
+{
+	char *reason = why_no_path_dominates(snapshot);
+
+	if (!reason)
+		return number(snapshot_top_flow(snapshot) - snapshot->flows);
+	free(reason);
+	return NULL;
 }
 
 static json_object *totals_json(const struct snapshot *snapshot)
@@ -333,6 +373,7 @@ json_object *run_json(const struct recording *recording, const char *name,
 	}
 	note_finding(&notes, snapshot);
 	put_notes(run, "finding", &notes);
+	put(run, "leading_flow", leading_flow_json(snapshot));
 	note_all_losses(&notes, recording);
 	put_notes(run, "losses", &notes);
 	note_run(&notes, recording);
