@@ -74,6 +74,10 @@ class Browser:
         self.call("Emulation.setDeviceMetricsOverride", width=width,
                   height=height, deviceScaleFactor=1, mobile=False)
 
+    def prefer(self, scheme):
+        self.call("Emulation.setEmulatedMedia", features=[
+            {"name": "prefers-color-scheme", "value": scheme}])
+
     def open(self, path):
         self.events.clear()
         self.url = Path(path).resolve().as_uri()
@@ -125,14 +129,43 @@ class Browser:
                           text=text if kind == "keyDown" else "")
         self.evaluate("new Promise(done => setTimeout(done))")
 
+    def paste(self):
+        self.call("Input.dispatchKeyEvent", type="keyDown", commands=["paste"])
+
+    def choose(self, selector, index):
+        self.first(selector, f"(one.selectedIndex = {index}, "
+                             "one.dispatchEvent(new Event('change')))")
+
+    def boxes(self, selector):
+        """Where those that are drawn lie on the screen."""
+        return [box for box in self.each(
+            selector, "one.getBoundingClientRect().toJSON()") if box["width"]]
+
+    def middle(self, selector):
+        self.first(selector,
+                   "one.scrollIntoView({block: 'center', inline: 'center'})")
+        box = self.first(selector, "one.getClientRects()[0].toJSON()")
+        return {"x": box["x"] + box["width"] / 2,
+                "y": box["y"] + box["height"] / 2}
+
+    def point(self, selector):
+        self.call("Input.dispatchMouseEvent", type="mouseMoved",
+                  **self.middle(selector))
+
     def click(self, selector):
-        self.first(selector, "one.scrollIntoView({block: 'center'})")
-        box = self.first(selector, "one.getBoundingClientRect().toJSON()")
+        place = self.middle(selector)
         for kind in "mouseMoved", "mousePressed", "mouseReleased":
             self.call("Input.dispatchMouseEvent", type=kind, button="left",
-                      clickCount=1, x=box["x"] + box["width"] / 2,
-                      y=box["y"] + box["height"] / 2)
+                      clickCount=1, **place)
         self.evaluate("new Promise(done => setTimeout(done))")
+
+    def tap(self, selector):
+        """A finger, unlike a mouse, does not move before it presses."""
+        self.call("Input.dispatchTouchEvent", type="touchStart",
+                  touchPoints=[self.middle(selector)])
+        self.call("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
+        self.evaluate("new Promise(done => requestAnimationFrame("
+                      "() => setTimeout(done)))")
 
     def screenshot(self, path, top=0, height=None):
         size = self.call("Page.getLayoutMetrics")["cssContentSize"]

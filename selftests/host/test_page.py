@@ -57,10 +57,13 @@ class PageTest(CommandTest):
     def tearDown(self):
         self.assertEqual(browser.complaints(), [])
 
-    def open(self, *words):
-        """Return what --json gives for the same words."""
+    def show(self, *words):
         self.output(*words, "--html", "page.html")
         browser.open(self.folder / "page.html")
+
+    def open(self, *words):
+        """Return what --json gives for the same words."""
+        self.show(*words)
         return json.loads(self.output(*words, "--json"))
 
     def open_content(self, content):
@@ -145,14 +148,13 @@ class Report(PageTest):
         counts = {}
         for _ in range(12):
             said = browser.first("#time .readout")
-            counts[said.split("time: ")[1]] = number(
+            counts[browser.first("#time code")] = number(
                 re.search(r" of ([\d,]+) took", said)[1])
             browser.press("ArrowRight")
         self.assertEqual(sum(counts.values()), whole)
-        flags = list(counts)[3]
-        part = json.loads(self.output("report", "fifo-1.sf", "--json",
-                                      *flags.split()))
-        self.assertEqual(counts[flags], sum(
+        command = list(counts)[3]
+        part = json.loads(self.output(*command.split()[1:], "--json"))
+        self.assertEqual(counts[command], sum(
             flow["count"] for flow in part["flows"] if len(flow["path"]) == 5))
 
     def test_a_column_sorts_by_keyboard(self):
@@ -165,11 +167,11 @@ class Report(PageTest):
 
     def test_tab_reaches_every_section(self):
         self.open("report", "fifo-1.sf")
-        reached = set()
-        for _ in range(80):
-            browser.press("Tab")
-            reached.add(browser.evaluate(
-                "(document.activeElement.closest('section') || {}).id"))
+        browser.evaluate("window.reached = new Set(), onkeyup = event => "
+                         "reached.add(event.target.closest('section'))")
+        browser.press(*["Tab"] * len(browser.each("a, button, [tabindex]")))
+        reached = set(browser.evaluate(
+            "[...reached].filter(Boolean).map(one => one.id)"))
         self.assertLessEqual({"flows", "graph", "latency", "time", "slowest",
                               "stacks", "roles"}, reached)
         browser.focus("#graph .node:not(.foreign)")
@@ -213,7 +215,7 @@ class Report(PageTest):
         self.open_content(counted("skylake", "topdown", SKYLAKE))
         self.assertEqual(
             {title.split()[0]: round(float(title.split()[1][:-1]))
-             for title in browser.each(".slice title")},
+             for title in browser.each(".slice", "one.ariaDescription")},
             {"frontend": 14, "bad_speculation": 32, "retiring": 48,
              "backend": 7})
 
@@ -275,6 +277,10 @@ class Report(PageTest):
         for part in ("2,300 of 2,500 paths", "2,300 of 2,500 rows of roles",
                      "of 52,500 sleep frames", "matrix, whose cells have 8"):
             self.assertIn(part, said)
+        # The roles form a ring, and the edge into the first is left out.
+        browser.focus("#graph .node")
+        self.assertRegex(browser.first("#graph .readout"),
+                         r": 2 edges, 1 not drawn\. Wakes ")
 
     def test_no_recording_is_overwritten(self):
         self.assert_refused(self.schedflow("report", "--html", "mixed.sf"),

@@ -1,14 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The sections of a comparison's page. */
-/* global sum most formatTime formatValue formatDelta formatPath plural elide html
-   faint warning section chooser card table leftOut stateLegend hopTime waterfall
-   flowCards sampleCards waitForGraph distribution overTime migrations flameGraphs
-   topDown runWarnings noteRowsLeftOut cpuTables
-   decisionTables */
+/* global STATES sum most formatTime formatValue formatDelta formatPath plural elide html
+   fill faint warning section menu chooser card table leftOut wholeWords explain
+   explainTitle stateLegend hopTime waterfall hopPieces strips flowCards sampleCards
+   waitForGraph distribution overTime migrations flameGraphs topDown runWarnings
+   noteRowsLeftOut cpuTables decisionTables */
 /* exported comparisonSections */
 "use strict";
 
 const CHANGES = ["better", "worse", "higher", "lower"];
+const LEDGER_TERMS = {
+	own: { state: "run", words: "the workload ran" },
+	others: { state: "preempt", words: "other tasks ran" },
+	idle_waiting: { state: "queue", words: "idle beside waiting work" },
+	idle: { state: "sleep", words: "idle" },
+};
+
+/* The state whose colour a cause has, and the legend's words for it if it is a time spent. */
+function lookOf(figure, cause)
+{
+	const term = figure.account === "ledger" && LEDGER_TERMS[cause.cause];
+
+	return term || { state: cause.state || "sleep", words: STATES[cause.state] };
+}
 
 /* The largest causes of a figure's change, and the rest, so that they add up. */
 function causeTable(figure)
@@ -19,7 +33,7 @@ function causeTable(figure)
 		sum(rows.map(cause => cause.delta_ns));
 
 	if (Math.abs(rest) >= 0.5)
-		rows.push({ delta_ns: rest, state: "sleep", sentence: "everything else" });
+		rows.push({ delta_ns: rest, state: "rest", sentence: "everything else" });
 	const down = most(rows.map(cause => -cause.delta_ns));
 	const span = down + most(rows.map(cause => cause.delta_ns));
 
@@ -27,12 +41,36 @@ function causeTable(figure)
 		{ title: "change", text: cause => formatDelta(cause.delta_ns, "time") },
 		{ title: "", class: "lane", text: cause => html("div", { class: "track" },
 			html("span", {
-				class: cause.state || "sleep",
+				class: lookOf(figure, cause).state,
 				style: `left: ${100 * (down + Math.min(cause.delta_ns, 0)) / span}%;` +
 					`width: ${100 * Math.abs(cause.delta_ns) / span}%`,
 			})) },
-		{ title: "cause", class: "name", text: cause => cause.sentence },
+		{ title: "cause", class: "words", text: cause => cause.sentence },
 	], rows);
+}
+
+/* The time that a figure's causes add up to, on the side "before" or "after". */
+function causePieces(figure, side)
+{
+	const ns = figure.per_operation ? figure.per_operation[`${side}_ns`] : figure[side];
+	const pieces = figure.causes
+		.map(cause => ({ ...lookOf(figure, cause), role: cause.role, ns: cause[`${side}_ns`] }))
+		.filter(piece => piece.words).sort((a, b) => b.words.localeCompare(a.words));
+
+	return { pieces: [...pieces, {
+		state: "rest", words: "everything else", ns: ns - sum(pieces.map(piece => piece.ns)),
+	}] };
+}
+
+function isSameFlow(a, b)
+{
+	return a.kind === b.kind && JSON.stringify(a.path) === JSON.stringify(b.path);
+}
+
+function outcomeWord(figure)
+{
+	return html("span", { class: hasChanged(figure) ? figure.outcome : "" },
+		explain(figure.outcome));
 }
 
 function hasChanged(figure)
@@ -56,6 +94,7 @@ class ComparisonPage {
 	{
 		Object.assign(this, data);
 		this.names = [data.comparison.before.name, data.comparison.after.name];
+		this.sideViews = [];
 	}
 
 	measuresOf(row)
@@ -74,15 +113,13 @@ class ComparisonPage {
 				.join(" to ");
 
 		return table("rows figures", [
-			{ title: "", class: "name", text: measure => measure.title +
-				(measure.is_total && this.comparison.per_second ? "/s" : "") },
-			value(this.names[0], "before", formatValue),
-			value(this.names[1], "after", formatValue),
+			{ title: "", class: "name", text: measure => [explainTitle(measure.title),
+				measure.is_total && this.comparison.per_second && "/s"] },
+			value(wholeWords(this.names[0]), "before", formatValue),
+			value(wholeWords(this.names[1]), "after", formatValue),
 			value("change", "delta", formatDelta),
-			{ title: "interval", text: interval },
-			{ title: "", class: "name", text: ({ name }) =>
-				html("span", { class: hasChanged(row[name]) ? row[name].outcome : "" },
-					row[name].outcome) },
+			{ title: "interval", class: "figure interval", text: interval },
+			{ title: "", class: "outcome", text: ({ name }) => outcomeWord(row[name]) },
 		], this.measuresOf(row));
 	}
 
@@ -92,14 +129,13 @@ class ComparisonPage {
 			.filter(({ name }) => row[name].causes && row[name] !== except &&
 				needsCauses(row[name]))
 			.map(({ name, title }) => [
-				html("h3", {}, row[name].account_title || `Why the ${title} changed`),
+				html("h3", {}, explain(row[name].account_title || `Why the ${title} changed`)),
 				causeTable(row[name])]);
 	}
 
-	rowOfFlow({ kind, path })
+	rowOfFlow(flow)
 	{
-		return this.comparison.flows.find(row =>
-			row.kind === kind && JSON.stringify(row.path) === JSON.stringify(path));
+		return this.comparison.flows.find(row => isSameFlow(row, flow));
 	}
 
 	leadingFigure()
@@ -113,6 +149,18 @@ class ComparisonPage {
 		return ["The mean wait of all traced tasks", this.comparison.whole.delay];
 	}
 
+	/* The leading figure on both sides, by what its time went to. */
+	findingPicture(lead)
+	{
+		const isFlow = !this.comparison.explained && this.sides[0].flows.length;
+
+		return strips(["before", "after"].map((side, i) => ({
+			title: [html("b", {}, wholeWords(this.names[i])),
+				i && [" (", outcomeWord(lead), ")"], lead.per_operation && ", per operation"],
+			...isFlow ? hopPieces(this.sides[i].flows[0], 1) : causePieces(lead, side),
+		})));
+	}
+
 	finding()
 	{
 		const { comparison, names } = this, [title, lead] = this.leadingFigure();
@@ -122,20 +170,34 @@ class ComparisonPage {
 			faint(`${plural(comparison.before.runs, "run")} of ${names[0]} against ` +
 				`${comparison.after.runs} of ${names[1]} \u00b7 ` + (changed.length ?
 				`Changed: ${changed.join("; ")}` : "No recorded condition changed")),
-			html("h1", {}, verdict),
-			sentences.map(sentence => html("p", {}, sentence)),
-			lead && [html("p", { class: "lead" }, lead.account_title ||
-				`${title} went from ${formatTime(lead.before)} to ` +
-				`${formatTime(lead.after)}: ${formatDelta(lead.delta, "time")}, ` +
-				`${lead.outcome}.`),
-			(lead.account || needsCauses(lead)) && causeTable(lead)],
+			html("h1", {}, explain(verdict)),
+			lead && [
+				html("p", { class: "lead" }, explain(lead.account_title ||
+					`${title} went from ${formatTime(lead.before)} to ` +
+					`${formatTime(lead.after)}: ${formatDelta(lead.delta, "time")}, ` +
+					`${lead.outcome}.`)),
+				this.findingPicture(lead),
+				(lead.account || needsCauses(lead)) && causeTable(lead),
+			],
+			sentences.map(sentence => html("p", {}, explain(sentence))),
 			comparison.cures.length && card("Worth a try", false, () =>
 				comparison.cures.map(cure => [
-					html("p", {}, html("b", {}, cure.knob), `: ${cure.why}.`),
+					html("p", {}, html("b", {}, cure.knob), explain(`: ${cure.why}.`)),
 					html("p", {}, html("code", {}, cure.command))])),
 			comparison.basis_reason &&
 				faint(`${comparison.basis_reason}. Edges and roles are compared instead.`),
 			comparison.warnings.map(warning));
+	}
+
+	/* Culprits are not pooled, so the words are those of the median run. */
+	pooledWaterfall(flow, side, scaleNs)
+	{
+		const told = this.sides[side].run.report.flows.find(one => isSameFlow(one, flow));
+		const hops = flow.hops.map((hop, i) =>
+			({ ...hop, mostly: told ? told.hops[i].mostly : "unavailable" }));
+
+		return waterfall(flow.kind, { hops }, 1, scaleNs, "mostly, in the median run",
+			hop => hop.mostly);
 	}
 
 	flowPair(index)
@@ -144,10 +206,10 @@ class ComparisonPage {
 		const means = pair.map(flow => sum(flow.hops.map(hopTime)));
 		const row = this.rowOfFlow(pair[0]);
 
-		return card(html("b", {}, formatPath(row.path)), !index, () => [
+		return card(html("b", {}, wholeWords(formatPath(row.path))), !index, () => [
 			pair.map((flow, side) => [
 				html("h3", {}, `${this.names[side]}: ${formatTime(means[side])}`),
-				waterfall(flow.kind, flow, 1, most(means)),
+				this.pooledWaterfall(flow, side, most(means)),
 			]),
 			stateLegend(pair.flatMap(flow => flow.hops)),
 			this.figureTable(row), this.rowCauses(row, this.leadingFigure()[1]),
@@ -179,15 +241,30 @@ class ComparisonPage {
 		];
 	}
 
+	/* In every section at once. Those above change height, so @origin is kept in place. */
+	chooseSide(index, origin)
+	{
+		const { top } = origin.getBoundingClientRect();
+
+		for (const { select, body, drawn } of this.sideViews) {
+			select.selectedIndex = index;
+			fill(body, drawn[index]);
+		}
+		scrollBy(0, origin.getBoundingClientRect().top - top);
+	}
+
 	/* Each side is drawn once, so that it notes what it leaves out. */
 	ofEachSide(draw)
 	{
-		return chooser("The median run of", [1, 0].map(side => {
-			const { run } = this.sides[side];
-			const drawn = html("div", {}, runWarnings(run), draw(run));
+		const runs = [1, 0].map(side => ({ name: this.names[side], run: this.sides[side].run }));
+		const drawn = runs.map(({ run }) => html("div", {}, runWarnings(run), draw(run)));
+		const body = html("div", {}, drawn[0]);
+		const control = menu("The median run of",
+			runs.map(({ name, run }) => `${name}: ${elide(run.file, 60)}`),
+			(index, select) => this.chooseSide(index, select));
 
-			return [`${this.names[side]}: ${elide(run.file, 60)}`, () => drawn];
-		}));
+		this.sideViews.push({ select: control.querySelector("select"), body, drawn });
+		return [control, body];
 	}
 
 	otherRows()
@@ -196,7 +273,7 @@ class ComparisonPage {
 		const rowCard = (title, row) => {
 			const changed = this.measuresOf(row).filter(({ name }) => hasChanged(row[name]));
 
-			return card([title, html("span", { class: "faint" }, changed
+			return card([wholeWords(title), html("span", { class: "faint" }, changed
 				.map(({ name, title: figure }) => `${figure} ${row[name].outcome}`)
 				.join(" \u00b7 "))],
 			false, () => [this.figureTable(row), this.rowCauses(row)]);

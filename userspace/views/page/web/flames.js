@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Flame graphs, from the outermost frame down. With two sides, they differ. */
 /* global sum formatValue formatDelta formatShare plural html faint fill chooser
-   readout leaveOut */
+   readout withReadout leaveOut */
 /* exported flameGraphs */
 "use strict";
 
@@ -48,60 +48,104 @@ function growthOf(frame)
 
 function growthColour(growth)
 {
-	const lightness = 95 - 33 * Math.abs(growth);
+	const size = Math.abs(growth);
 
-	return `hsl(${growth > 0 ? 24 : 208}, ${90 * Math.abs(growth) ** 0.3}%, ${lightness}%)`;
+	return `hsl(${growth > 0 ? 24 : 208}, ${90 * size ** 0.3}%, ` +
+		`calc(var(--growth-least) + var(--growth-range) * ${size}))`;
 }
 
-/* Of the outermost frames that match, so that none counts twice. */
-function matchedWeights(frame, matches)
+/* The outermost frames that match, so that none counts twice. */
+function matchesFrom(frame, matches)
 {
-	if (frame.parent && matches(frame))
-		return frame.weights;
-	return frame.children.map(child => matchedWeights(child, matches))
-		.reduce((a, b) => [a[0] + b[0], a[1] + b[1]], [0, 0]);
+	return matches(frame) ? [frame] :
+		frame.children.flatMap(child => matchesFrom(child, matches));
+}
+
+function weightsOf(frames)
+{
+	return [0, 1].map(side => sum(frames.map(frame => frame.weights[side])));
 }
 
 class FlameGraph {
-	/* @sides has the names of a comparison's sides, or is null. */
-	constructor(tree, sides)
+	/*
+	 * @sides has the names of a comparison's sides, or is null. The graphs of
+	 * all kinds share @search, so that its text outlasts each.
+	 */
+	constructor(tree, sides, search)
 	{
 		this.root = growTree(tree);
 		this.zoomed = this.current = this.root;
 		this.sides = sides;
+		this.search = search;
 		this.unit = tree.kind === "event" ? "count" : "time";
 		this.boxes = new Map();
 		this.line = readout();
-		this.found = html("span", { class: "found", "aria-live": "polite" });
-		this.search = html("input", { type: "search", input: () => this.draw() });
+		this.found = html("p", { class: "found", "aria-live": "polite" });
 		this.area = html("div", {
 			class: "flames", tabindex: 0, role: "application",
 			"aria-label": "Flame graph", keydown: event => this.onKey(event),
 		});
 		this.element = html("div", {},
 			html("div", { class: "controls" },
-				html("label", {}, "Search ", this.search),
-				html("button", { click: () => this.zoom(this.root) }, "Reset zoom"),
-				this.found),
-			this.area, this.line);
-		this.draw();
+				html("label", {}, "Search ", html("input", {
+					type: "search", value: search.text,
+					input: ({ target }) => this.searchFor(target.value),
+					keydown: ({ key }) => key === "Enter" && this.zoomToNextMatch(),
+				})),
+				html("button", { click: () => this.zoom(this.root) }, "Reset zoom")),
+			this.found, withReadout(this.area, this.line));
+		this.searchFor(search.text);
 	}
 
 	matches(frame)
 	{
-		const wanted = this.search.value.toLowerCase();
+		const wanted = this.search.text.toLowerCase();
 
-		return wanted && frame.name.toLowerCase().includes(wanted);
+		return wanted && frame.parent && frame.name.toLowerCase().includes(wanted);
 	}
 
-	describe([before, after])
+	searchFor(text)
+	{
+		this.search.text = text;
+		this.hits = matchesFrom(this.root, frame => this.matches(frame))
+			.sort((a, b) => b.width - a.width);
+		this.draw();
+	}
+
+	/* The only way to a frame that is too narrow to be drawn. */
+	zoomToNextMatch()
+	{
+		if (!this.hits.length)
+			return;
+		this.zoom(this.hits[(this.hits.indexOf(this.zoomed) + 1) % this.hits.length]);
+		this.area.scrollTop = (this.zoomed.depth - 3) * FRAME_HEIGHT;
+	}
+
+	describe([before, after], whole = this.root)
 	{
 		const format = value => formatValue(value, this.unit);
 
 		if (!this.sides)
-			return `${format(after)}, ${formatShare(after, this.root.width)} of all`;
+			return `${format(after)}, ${formatShare(after, whole.width)} of ${whole.name}`;
 		return `${this.sides[0]} ${format(before)}, ${this.sides[1]} ${format(after)}: ` +
 			formatDelta(after - before, this.unit);
+	}
+
+	describeSearch()
+	{
+		const { hits, zoomed } = this, place = hits.indexOf(zoomed);
+		const isInMatch = frame => frame && (this.matches(frame) || isInMatch(frame.parent));
+		const inZoom = isInMatch(zoomed) ? [zoomed] :
+			matchesFrom(zoomed, frame => this.matches(frame));
+		const all = this.describe(weightsOf(hits));
+
+		if (!hits.length)
+			return "No frame has that in its name.";
+		return (zoomed === this.root ? `Found: ${all}. ` :
+			`Found in this zoom: ${this.describe(weightsOf(inZoom), zoomed)}. ` +
+			`Without the zoom: ${all}. `) +
+			(place < 0 ? `Enter zooms to the widest of ${plural(hits.length, "place")}.` :
+				`This is place ${place + 1} of ${hits.length}; Enter goes on.`);
 	}
 
 	addBox(frame, left, width)
@@ -112,7 +156,7 @@ class FlameGraph {
 		this.boxes.set(frame, html("div", {
 			class: [frame.origin, growth <= -0.1 && "shrank",
 				frame.depth < this.zoomed.depth && "outer",
-				frame.parent && this.matches(frame) && "match"].filter(Boolean).join(" "),
+				this.matches(frame) && "match"].filter(Boolean).join(" "),
 			style: `left: ${100 * left}%; width: ${100 * width}%;` +
 				`top: ${frame.depth * FRAME_HEIGHT}px;` +
 				(this.sides ? `background-color: ${growthColour(growth)}` : ""),
@@ -143,8 +187,7 @@ class FlameGraph {
 		fill(this.area, [...this.boxes.values()]);
 		this.area.style.height = 2 + FRAME_HEIGHT * [...this.boxes.keys()]
 			.reduce((rows, frame) => Math.max(rows, frame.depth + 1), 0) + "px";
-		this.found.textContent = this.search.value && "Found: " +
-			this.describe(matchedWeights(this.root, frame => this.matches(frame)));
+		this.found.textContent = this.search.text && this.describeSearch();
 		this.choose(this.boxes.has(this.current) ? this.current : this.zoomed);
 	}
 
@@ -205,7 +248,7 @@ function flameGraphs(flames, sides, perSecond)
 		return faint("There are none. Record with --stacks or --profile.");
 	if (!flames.trees.length)
 		return faint("No stack was taken. Record for longer, or lower the MIN of --stacks.");
-	const count = sum(Object.values(flames.ends));
+	const count = sum(Object.values(flames.ends)), search = { text: "" };
 
 	for (const tree of flames.trees)
 		leaveOut(tree.frames.length, tree.all_frames, `${tree.kind} frame`);
@@ -215,7 +258,7 @@ function flameGraphs(flames, sides, perSecond)
 			"Click a frame to zoom in, or use the arrow keys, Enter and Escape."),
 		chooser("Weighted by", Object.entries(STACK_KINDS).flatMap(([kind, title]) =>
 			flames.trees.filter(tree => tree.kind === kind)
-				.map(tree => [title, () => new FlameGraph(tree, sides).element]))),
+				.map(tree => [title, () => new FlameGraph(tree, sides, search).element]))),
 		sides && growthLegend(sides, perSecond),
 	];
 }

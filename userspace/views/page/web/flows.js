@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Waterfalls: a flow's mean, its tail, or one of its slowest instances. */
 /* global STATES sum formatTime formatCount formatShare formatMean formatPath
-   formatPercentile plural html faint warning card chooser table ticks */
-/* exported stateLegend hopTime waterfall flowCard flowCards sampleCards */
+   formatPercentile plural html faint warning card chooser table wholeWords explain
+   ticks tickClass */
+/* exported stateLegend hopTime shownHops waterfall flowCard flowCards sampleCards */
 "use strict";
 
 function stateLegend(hops)
@@ -10,12 +11,18 @@ function stateLegend(hops)
 	return html("div", { class: "legend" }, Object.entries(STATES)
 		.filter(([state]) => hops.some(hop => hop.by_state[state]))
 		.map(([state, words]) =>
-			html("span", {}, html("i", { class: state }), words)));
+			html("span", {}, html("i", { class: state }), explain(words))));
 }
 
 function hopTime(hop)
 {
 	return sum(Object.values(hop.by_state));
+}
+
+/* Except in a loop, the first role only starts the flow. */
+function shownHops(kind, hops)
+{
+	return hops.slice(kind !== "loop" && hops.length > 1 ? 1 : 0);
 }
 
 function hopDelay(hop)
@@ -28,9 +35,10 @@ function hopDelay(hop)
 function ruler(scaleNs)
 {
 	return html("div", { class: "ruler" }, ticks(0, scaleNs, 6)
-		.filter(ns => ns < scaleNs * 0.88)
-		.map(ns => html("span", { style: `left: ${100 * ns / scaleNs}%` },
-			formatTime(ns))));
+		.filter(ns => ns < scaleNs * 0.85)
+		.map((ns, i, all) => html("span", {
+			class: tickClass(i, all.length), style: `left: ${100 * ns / scaleNs}%`,
+		}, formatTime(ns))));
 }
 
 function hopBar(hop, startNs, count, scaleNs)
@@ -41,7 +49,7 @@ function hopBar(hop, startNs, count, scaleNs)
 		startNs += ns;
 		return ns && html("span", {
 			class: state,
-			title: `${STATES[state]}: ${formatMean(ns, 1)}`,
+			"aria-description": `${STATES[state]}: ${formatMean(ns, 1)}`,
 			style: `left: ${100 * (startNs - ns) / scaleNs}%;` +
 				`width: ${100 * ns / scaleNs}%`,
 		});
@@ -50,13 +58,12 @@ function hopBar(hop, startNs, count, scaleNs)
 
 /*
  * @part has the sums of @count flows. The whole width stands for @scaleNs.
- * words(hop) fills the last column, if there is a @wordsTitle.
+ * words(hop) fills the last column.
  */
 function waterfall(kind, part, count, scaleNs, wordsTitle, words)
 {
-	const hasOrigin = kind !== "loop" && part.hops.length > 1;
 	let endNs = 0;
-	const rows = part.hops.slice(hasOrigin ? 1 : 0).map(hop => {
+	const rows = shownHops(kind, part.hops).map(hop => {
 		const startNs = endNs;
 
 		endNs += hopTime(hop) / count;
@@ -69,8 +76,8 @@ function waterfall(kind, part, count, scaleNs, wordsTitle, words)
 			text: hop => hopBar(hop, hop.startNs, count, scaleNs) },
 		{ title: "delay", text: hop => formatMean(hopDelay(hop), count) },
 		{ title: "run", text: hop => formatMean(hop.by_state.run, count) },
-		wordsTitle && { title: wordsTitle, class: "words", text: words },
-	].filter(Boolean), rows);
+		{ title: wordsTitle, class: "words", text: words },
+	], rows);
 }
 
 function partWaterfall(flow, part)
@@ -93,7 +100,7 @@ function flowDetails(flow)
 		migrated.count && faint(`${formatCount(migrated.count)} migrated, ` +
 			`with a mean of ${formatMean(migrated.total_ns, migrated.count)}.`),
 		tail && [
-			html("p", {}, html("b", {}, "The slowest 1%: "),
+			html("p", {}, html("b", {}, explain("The slowest 1%: ")),
 				`${plural(tail.count, "flow")}, mean ` +
 				formatMean(tail.total_ns, tail.count)),
 			partWaterfall(flow, tail),
@@ -115,8 +122,8 @@ function flowCard(flow, isOpen)
 			`up to ${formatCount(flow.most_in_other)} more in (other)`,
 	];
 
-	return card([html("b", {}, formatPath(flow.path)),
-		html("span", { class: "faint" }, figures.filter(Boolean).join(" \u00b7 "))],
+	return card([html("b", {}, wholeWords(formatPath(flow.path))),
+		html("span", { class: "faint" }, explain(figures.filter(Boolean).join(" \u00b7 ")))],
 	isOpen, () => flowDetails(flow));
 }
 
@@ -151,7 +158,7 @@ function momentTable(sample)
 	const spanNs = sample.end_ns - fromNs;
 	const box = (kind, text, startNs, ns) => html("span", {
 		class: kind,
-		title: `${text}: ${formatTime(ns)}`,
+		"aria-description": `${text}: ${formatTime(ns)}`,
 		style: `left: ${100 * (startNs - fromNs) / spanNs}%; width: ${100 * ns / spanNs}%`,
 	}, text);
 	const sliceBox = ({ role, start_ns: startNs, ns, held_ns: heldNs }) =>
@@ -179,12 +186,12 @@ function sampleCard(run, sample, isOpen)
 		`the path's median is ${formatTime(sample.path_p50_ns)}`;
 
 	return card([
-		html("b", {}, `${formatTime(sample.total_ns)}: ${formatPath(sample.path)}`),
+		html("b", {}, wholeWords(`${formatTime(sample.total_ns)}: ${formatPath(sample.path)}`)),
 		html("span", { class: "faint" },
 			`ended at ${formatTime(sample.end_ns - run.origin_ns)} \u00b7 ${remark}` +
 			(sample.delay_ns ? ` \u00b7 ${formatTime(sample.delay_ns)} delay` : "")),
 	], isOpen, () => [
-		html("p", {}, `${sample.mostly}.`),
+		html("p", {}, explain(`${sample.mostly}.`)),
 		waterfall(sample.kind, sample, 1, sample.total_ns, "where", where),
 		stateLegend(sample.hops),
 		sample.cpus && momentTable(sample),

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Numbers as the text report prints them. */
 /* exported STATES sum most formatTime formatCount formatShare formatMean
-   formatPercentile formatValue formatDelta formatPath plural elide */
+   formatPercentile formatValue formatDelta formatPath formatShellWord plural elide */
 "use strict";
 
 const STATES = {
@@ -94,6 +94,14 @@ function formatDelta(delta, unit)
 function formatPath(path)
 {
 	return path.map(name => name.replaceAll(">", "\\x3e")).join(" > ");
+}
+
+/* In @escaped, each backslash begins a byte as \xNN, which $'...' turns back. */
+function formatShellWord(escaped)
+{
+	if (escaped.includes("\\"))
+		return `$'${escaped.replaceAll("'", "\\x27")}'`;
+	return /^[\w./-]+$/.test(escaped) ? escaped : `'${escaped.replaceAll("'", "'\\''")}'`;
 }
 
 function plural(count, noun)

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The wait-for graph, in layers from left to right. */
-/* global most sum formatTime formatCount formatMean elide html svg faint chooser
-   readout sortable */
+/* global most sum formatTime formatCount formatMean plural elide html svg faint
+   chooser readout withReadout sortable */
 /* exported waitForGraph */
 "use strict";
 
 const GRAPH = {
-	edges: 40, mainEdges: 10, least: 0.1,
+	edges: 40, mainEdges: 10, least: 0.1, named: 6,
 	width: 140, height: 44, across: 232, down: 88, margin: 56,
 };
 
@@ -90,12 +90,16 @@ function route(from, to)
 		[to.x + width, to.y + height + 46], [to.x + width - 30, to.y + height]];
 }
 
-function drawEdge(edge, nodes, mostNs)
+function edgeLabel(edge)
 {
-	const [a, b, c, d] = route(nodes.get(edge.waker), nodes.get(edge.wakee));
-	const [x, y] = [0, 1].map(i => (a[i] + 3 * b[i] + 3 * c[i] + d[i]) / 8);
-	const label = (dy, text) =>
-		svg("text", { x, y: y + dy, "text-anchor": "middle" }, text);
+	return edge.count ?
+		[`${formatCount(edge.count)} \u00d7`, formatMean(edgeLatency(edge), edge.count)] :
+		[`${formatCount(edge.handbacks)} \u00d7`, "handed back"];
+}
+
+function drawEdge(edge, curve, mostNs)
+{
+	const [a, b, c, d] = curve;
 
 	return svg("g", { class: "edge" },
 		svg("path", {
@@ -104,12 +108,27 @@ function drawEdge(edge, nodes, mostNs)
 			"stroke-dasharray": edge.count ? "none" : "2 3",
 			"marker-end": "url(#arrow)",
 		}),
-		label(-7, `${formatCount(edge.count || edge.handbacks)} \u00d7`),
-		label(15, edge.count ? formatMean(edgeLatency(edge), edge.count) :
-			"handed back"));
+		svg("g", { class: "label" }, edgeLabel(edge).map((text, i) =>
+			svg("text", { y: i ? 13 : -4, "text-anchor": "middle" }, text))));
 }
 
-function drawNode(node, role, choose)
+/* A box on the curve that is clear of those @taken, if there is one. x and y are its middle. */
+function roomForLabel(edge, [a, b, c, d], taken)
+{
+	const width = 7.6 * most(edgeLabel(edge).map(text => text.length)), height = 34;
+	const isClear = box => taken.every(other =>
+		2 * Math.abs(box.x - other.x) >= box.width + other.width ||
+		2 * Math.abs(box.y - other.y) >= box.height + other.height);
+
+	return [0.5, 0.6, 0.4, 0.7, 0.3, 0.8, 0.2].map(t => {
+		const [x, y] = [0, 1].map(i => (1 - t) ** 3 * a[i] + 3 * (1 - t) ** 2 * t * b[i] +
+			3 * (1 - t) * t ** 2 * c[i] + t ** 3 * d[i]);
+
+		return { x, y, width, height };
+	}).find(isClear);
+}
+
+function drawNode(node, role, listeners)
 {
 	const text = (y, style, words) => svg("text", {
 		x: GRAPH.width / 2, y, class: style, "text-anchor": "middle",
@@ -117,58 +136,97 @@ function drawNode(node, role, choose)
 
 	return svg("g", {
 		class: role ? "node" : "node foreign", tabindex: 0,
-		transform: `translate(${node.x} ${node.y})`,
-		focus: () => choose(node), pointerenter: () => choose(node),
-		blur: () => choose(null), pointerleave: () => choose(null),
+		transform: `translate(${node.x} ${node.y})`, ...listeners,
 	}, svg("title", {}, node.name),
 	svg("rect", { width: GRAPH.width, height: GRAPH.height, rx: 6 }),
 	text(role ? 18 : 26, "title", elide(node.name, 17)),
 	role && text(35, "tick", `delay ${formatTime(role.delay_ns)}`));
 }
 
-function graphPicture(edges, roles)
+function touches(edge, name)
+{
+	return edge.waker === name || edge.wakee === name;
+}
+
+/* Of all its edges, lest a role whose edges are not drawn seem to have none. */
+function describeRole(name, listed, drawn)
+{
+	const own = listed.filter(edge => touches(edge, name));
+	const total = own[0].waker === name ? own[0].edges_of_waker : own[0].edges_of_wakee;
+	const hidden = total - drawn.filter(edge => touches(edge, name)).length;
+	const list = (words, end, otherEnd) => {
+		const all = own.filter(edge => edge[end] === name), rest = all.length - GRAPH.named;
+
+		return !all.length ? "" : ` ${words} ` + all.slice(0, GRAPH.named)
+			.map(edge => `${edge[otherEnd]} (${edgeLabel(edge).join(", ")})`).join(", ") +
+			(rest > 0 ? ` and ${formatCount(rest)} more.` : ".");
+	};
+
+	return `${name}: ${plural(total, "edge")}, ` +
+		(hidden ? `${formatCount(hidden)} not drawn.` : "all drawn.") +
+		list("Woken by", "wakee", "waker") + list("Wakes", "waker", "wakee");
+}
+
+function graphPicture(edges, report)
 {
 	const byName = makeNodes(edges), nodes = [...byName.values()];
 	const line = readout();
-	const list = (word, chosen, other) => chosen.length ? ` ${word} ` + chosen
-		.map(edge => `${edge[other]} (${formatCount(edge.count)} \u00d7)`)
-		.join(", ") + "." : "";
+	let held = null;
 
 	placeNodes(nodes);
-	const lines = edges.map(edge =>
-		drawEdge(edge, byName, most(edges.map(edgeLatency))));
+	const curves = edges.map(edge => route(byName.get(edge.waker), byName.get(edge.wakee)));
+	const lines = edges.map((edge, i) => drawEdge(edge, curves[i], most(edges.map(edgeLatency))));
 	const boxes = nodes.map(node =>
-		drawNode(node, roles.find(role => role.role === node.name), choose));
-
-	function choose(node)
-	{
-		const name = node && node.name;
-
-		edges.forEach((edge, i) => {
-			lines[i].classList.toggle("dimmed",
-				!!node && edge.waker !== name && edge.wakee !== name);
-			lines[i].classList.toggle("quiet",
-				!node && edges.length > GRAPH.mainEdges);
-		});
-		nodes.forEach((other, i) =>
-			boxes[i].classList.toggle("chosen", other === node));
-		line.textContent = !node ? "Point at a role, or tab to it, for its edges." :
-			`${name}:` +
-			list("Woken by", edges.filter(edge => edge.wakee === name), "waker") +
-			list("Wakes", edges.filter(edge => edge.waker === name), "wakee");
-	}
-
+		drawNode(node, report.roles.find(role => role.role === node.name), {
+			pointerenter: () => choose(held || node), pointerleave: () => choose(held),
+			focus: () => choose(node), blur: () => choose(held),
+			keydown: ({ key }) => key === "Enter" && hold(node),
+		}));
 	const width = most(nodes.map(node => node.x)) + GRAPH.width + 4;
 	const height = most(nodes.map(node => node.y)) + GRAPH.height + GRAPH.margin;
-
-	choose(null);
-	return [html("div", { class: "scroll" }, svg("svg", {
+	const chart = withReadout(html("div", { class: "scroll" }, svg("svg", {
 		viewBox: `0 0 ${width} ${height}`,
 		style: `max-width: ${width}px; min-width: ${0.75 * width}px`,
+		click: ({ target }) => hold(nodes[boxes.indexOf(target.closest(".node"))]),
 	}, svg("marker", {
 		id: "arrow", markerUnits: "userSpaceOnUse", markerWidth: 12,
 		markerHeight: 12, refX: 10, refY: 6, orient: "auto",
-	}, svg("path", { d: "M0,0 12,6 0,12", fill: "#57606a" })), lines, boxes)), line];
+	}, svg("path", { d: "M0,0 12,6 0,12" })), lines, boxes)), line);
+
+	function hold(node)
+	{
+		held = node === held ? null : node;
+		chart.classList.toggle("held", !!held);
+		choose(held);
+	}
+
+	/* The heavier edges come first, and so get the room for a label. */
+	function choose(node)
+	{
+		const taken = nodes.map(({ x, y }) => ({
+			x: x + GRAPH.width / 2, y: y + GRAPH.height / 2,
+			width: GRAPH.width, height: GRAPH.height,
+		}));
+
+		edges.forEach((edge, i) => {
+			const isLabelled = node ? touches(edge, node.name) : edges.length <= GRAPH.mainEdges;
+			const room = isLabelled && roomForLabel(edge, curves[i], taken);
+
+			lines[i].classList.toggle("dimmed", !!node && !isLabelled);
+			lines[i].classList.toggle("quiet", !room);
+			if (room) {
+				lines[i].lastChild.setAttribute("transform", `translate(${room.x} ${room.y})`);
+				taken.push(room);
+			}
+		});
+		nodes.forEach((other, i) => boxes[i].classList.toggle("chosen", other === node));
+		line.textContent = node ? describeRole(node.name, report.edges, edges) :
+			"Point at a role, or tab to it, for its edges. A click holds it.";
+	}
+
+	chart.addEventListener("keydown", ({ key }) => key === "Escape" && hold(null));
+	choose(null);
+	return chart;
 }
 
 /* Those that are neither rare nor fast, which start-up alone would make. */
@@ -183,14 +241,14 @@ function mainEdges(edges)
 
 function waitForGraph(run)
 {
-	const { edges, roles } = run.report;
+	const { edges } = run.report;
 	const main = mainEdges(edges), many = edges.slice(0, GRAPH.edges);
 	const choice = (words, drawn) =>
 		[`${words} (${drawn.length} of ${formatCount(run.totals.edges)})`,
-			() => graphPicture(drawn, roles)];
+			() => graphPicture(drawn, run.report)];
 	const mean = (title, ns) => ({
 		title,
-		key: edge => ns(edge) / edge.count || 0,
+		key: edge => edge.count ? ns(edge) / edge.count : null,
 		text: edge => formatMean(ns(edge), edge.count),
 	});
 
@@ -212,7 +270,7 @@ function waitForGraph(run)
 			mean("mean latency", edgeLatency),
 			...["p99", "max"].map(title => ({
 				title,
-				key: edge => edge[`${title}_ns`] || 0,
+				key: edge => edge[`${title}_ns`],
 				text: edge => edge[`${title}_ns`] === null ? "-" :
 					formatTime(edge[`${title}_ns`]),
 			})),

@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The two shaded grids: latency over time, and migrations from CPU to CPU. */
-/* global most sum formatTime formatCount formatMean formatPath formatShare plural
-   elide html svg faint chooser flatTable addCursor ticks leftOut */
+/* global most sum formatTime formatCount formatMean formatPath formatShare
+   formatShellWord plural elide html svg fill faint chooser commandLine flatTable leftOut
+   CHART_WIDTH ticks tickLabel wideChart addCursor */
 /* exported overTime migrations */
 "use strict";
 
 /* One hue, so that lightness alone tells. @level is from 0 to 1. */
 function shade(level)
 {
-	return `hsl(212, 75%, ${86 - 68 * level}%)`;
+	return `hsl(212, 75%, calc(var(--shade-least) + var(--shade-range) * ${level}))`;
 }
 
 function shadeLegend(least, greatest)
@@ -20,23 +21,24 @@ function shadeLegend(least, greatest)
 		}), greatest));
 }
 
-function tickLabel(x, y, anchor, text)
+/* The window is rounded to snapshots, so it need only be nearer than the next one. */
+function commandFor(file, step)
 {
-	return svg("text", { class: "tick", x, y, "text-anchor": anchor }, text);
+	const digits = step.until_ns - step.since_ns < 1e7 ? 9 : 3;
+	const seconds = ns => `${(ns / 1e9).toFixed(digits)}s`;
+
+	return `schedflow report ${formatShellWord(file.replace(/^-/, "./-"))} ` +
+		`--since ${seconds(step.since_ns)} --until ${seconds(step.until_ns)}`;
 }
 
 function describeStep(step, [lowNs, highNs], count, all)
 {
-	const seconds = ns => `${Number((ns / 1e9).toFixed(3))}s`;
-
 	return `From ${formatTime(step.since_ns)} to ${formatTime(step.until_ns)}, ` +
 		`${formatCount(count)} of ${formatCount(all)} took ` +
 		`${formatTime(lowNs)} to ${formatTime(highNs)}. ` +
 		`All tasks: ${formatTime(step.delay_ns)} of delay, ` +
 		`${formatCount(step.switches)} switches` +
-		(step.busy === null ? ". " : `, CPUs ${formatShare(step.busy, 1)} busy. `) +
-		`To open this time: --since ${seconds(step.since_ns)} ` +
-		`--until ${seconds(step.until_ns)}`;
+		(step.busy === null ? "." : `, CPUs ${formatShare(step.busy, 1)} busy.`);
 }
 
 /* Joins quarters of a power of two into the rows of the heat map. */
@@ -53,9 +55,9 @@ function joinQuarters(cells, perRow)
 }
 
 /* @given has, for each step, a list of [quarter, count]. */
-function heatMap(steps, given)
+function heatMap({ file, steps }, given)
 {
-	const LEFT = 64, RIGHT = 1120, TOP = 8;
+	const TOP = 8;
 	const quarters = given.flat().map(([quarter]) => quarter);
 
 	if (!quarters.length)
@@ -67,46 +69,43 @@ function heatMap(steps, given)
 	const top = Math.floor(last / perRow), rows = top - Math.floor(first / perRow) + 1;
 	const rowHeight = Math.min(32, Math.max(14, 240 / rows));
 	const startNs = steps[0].since_ns, endNs = steps[steps.length - 1].until_ns;
-	const xOf = ns => LEFT + (RIGHT - LEFT) * (ns - startNs) / (endNs - startNs);
-	const xs = [LEFT, ...steps.map(step => xOf(step.until_ns))];
+	const xOf = ns => CHART_WIDTH * (ns - startNs) / (endNs - startNs);
+	const xs = [0, ...steps.map(step => xOf(step.until_ns))];
 	const ys = Array.from({ length: rows + 1 }, (_, row) => TOP + row * rowHeight);
 	const rateOf = (count, i) => 1e9 * count / (steps[i].until_ns - steps[i].since_ns);
 	const rates = columns.flatMap((cells, i) => cells.map(([, count]) => rateOf(count, i)));
 	const least = Math.min(...rates), greatest = most(rates);
 	const level = rate => greatest > 2 * least ?
 		Math.log(rate / least) / Math.log(greatest / least) : rate / greatest;
-	const picture = svg("svg", {
-		class: "fluid", viewBox: `0 0 1140 ${ys[rows] + 26}`,
-		"aria-label": "Heat map. The arrow keys choose a cell.",
-	},
-	svg("rect", { x: LEFT, y: TOP, width: RIGHT - LEFT, height: rows * rowHeight,
-		fill: "#f6f8fa" }),
-	ys.map((y, row) => (rows < 18 || row % 2 === 0) &&
-		tickLabel(LEFT - 6, y + 4, "end", formatTime(lowNs(top + 1 - row)))),
-	ticks(startNs, endNs, 10).map(ns =>
-		tickLabel(xOf(ns), ys[rows] + 18, "middle", formatTime(ns))),
-	columns.map((cells, i) => cells.map(([rank, count]) => svg("rect", {
-		class: "cell", fill: shade(level(rateOf(count, i))),
-		x: xs[i], width: Math.max(xs[i + 1] - xs[i] - 0.5, 1),
-		y: ys[top - rank], height: rowHeight - 0.5,
-	}))));
+	const picture = wideChart("Heat map. The arrow keys choose a cell.", ys[rows],
+		ticks(startNs, endNs, 10).map(ns => [xOf(ns), formatTime(ns)]),
+		ys.map((y, row) => [y, formatTime(lowNs(top + 1 - row))])
+			.filter((_, row) => rows < 18 || row % 2 === 0),
+		svg("rect", { class: "ground", y: TOP, width: CHART_WIDTH, height: rows * rowHeight }),
+		columns.map((cells, i) => cells.map(([rank, count]) => svg("rect", {
+			class: "cell", style: `fill: ${shade(level(rateOf(count, i)))}`,
+			x: xs[i], width: Math.max(xs[i + 1] - xs[i] - 0.5, 1),
+			y: ys[top - rank], height: rowHeight - 0.5,
+		}))));
 	const slowest = columns.findIndex(cells => cells.some(([rank]) => rank === top));
-	const line = addCursor(picture, xs, ys, [slowest, 0], (i, row) =>
-		describeStep(steps[i], [lowNs(top - row), lowNs(top - row + 1)],
+	const command = html("div", {});
+	const chart = addCursor(picture, xs, ys, [slowest, 0], (i, row) => {
+		fill(command, commandLine(commandFor(file, steps[i])));
+		return describeStep(steps[i], [lowNs(top - row), lowNs(top - row + 1)],
 			new Map(columns[i]).get(top - row) || 0,
-			sum(columns[i].map(([, count]) => count))));
+			sum(columns[i].map(([, count]) => count)));
+	});
 	const perSecond = rate => Number(rate.toPrecision(2)).toLocaleString("en-US");
 
-	return [html("div", { class: "scroll" }, picture), line,
-		shadeLegend(greatest > 2 * least ? perSecond(least) : 0,
-			`${perSecond(greatest)} a second`)];
+	return [shadeLegend(greatest > 2 * least ? perSecond(least) : 0,
+		`${perSecond(greatest)} a second`), chart, command];
 }
 
 function overTime(run)
 {
 	const { steps, report } = run;
 	const choice = (title, cellsOf) =>
-		[elide(title, 90), () => heatMap(steps, steps.map(cellsOf))];
+		[elide(title, 90), () => heatMap(run, steps.map(cellsOf))];
 
 	if (!steps.length)
 		return faint("The recording has no length.");
@@ -114,7 +113,8 @@ function overTime(run)
 		leftOut.add(`The detail of ${plural(run.intervals, "interval")}, which ` +
 			`the heat map joins into ${steps.length}`);
 	return [
-		faint("How many samples took how long, in each interval. Darker is more." +
+		faint("How many samples took how long, in each interval. Click a cell to hold " +
+			"it; the command below reports on that time alone." +
 			(steps.length < 5 ? " Record with a shorter --interval for more columns." : "")),
 		chooser("Show", [
 			...report.flows.slice(0, steps[0].flows.length).map((flow, i) =>
@@ -136,11 +136,10 @@ function migrationMatrix({ cpus, per_cell: perCell, cells })
 	const name = i => perCell === 1 ? `CPU ${i}` :
 		`CPUs ${i * perCell}-${Math.min((i + 1) * perCell, cpus) - 1}`;
 	const picture = svg("svg", {
-		width: bounds[size] + 8, height: bounds[size] + 8,
+		width: bounds[size] + 8, viewBox: `0 0 ${bounds[size] + 8} ${bounds[size] + 8}`,
 		"aria-label": "Migrations. The arrow keys choose a pair of CPUs.",
 	},
-	svg("rect", { x: EDGE, y: EDGE, width: size * side, height: size * side,
-		fill: "#f6f8fa" }),
+	svg("rect", { class: "ground", x: EDGE, y: EDGE, width: size * side, height: size * side }),
 	tickLabel(EDGE + size * side / 2, 26, "middle", "to CPU"),
 	svg("g", { transform: `translate(16 ${EDGE + size * side / 2}) rotate(-90)` },
 		tickLabel(0, 0, "middle", "from CPU")),
@@ -150,14 +149,14 @@ function migrationMatrix({ cpus, per_cell: perCell, cells })
 	]),
 	cells.map(({ from, to, count }) => [
 		svg("rect", { class: "cell", x: bounds[to], y: bounds[from], width: side - 1,
-			height: side - 1, fill: shade(count / greatest) }),
+			height: side - 1, style: `fill: ${shade(count / greatest)}` }),
 		formatCount(count).length * 8 < side && svg("text", {
 			x: bounds[to] + side / 2, y: bounds[from] + side / 2 + 4,
 			"text-anchor": "middle",
-			style: count > greatest * 0.55 ? "fill: #fff" : "",
+			style: count > greatest * 0.55 ? "fill: var(--page)" : "",
 		}, formatCount(count)),
 	]));
-	const line = addCursor(picture, bounds, bounds, [busiest.to, busiest.from],
+	const chart = addCursor(picture, bounds, bounds, [busiest.to, busiest.from],
 		(to, from) => {
 			const cell = cells.find(one => one.from === from && one.to === to);
 
@@ -168,9 +167,8 @@ function migrationMatrix({ cpus, per_cell: perCell, cells })
 
 	if (perCell > 1)
 		leftOut.add(`Single CPUs in the migration matrix, whose cells have ${perCell}`);
-	line.style.maxWidth = `${Math.max(bounds[size], 280)}px`;
-	return html("div", {}, html("div", { class: "scroll" }, picture), line,
-		shadeLegend(1, formatCount(greatest)));
+	chart.style.width = `${Math.max(bounds[size] + 8, 280)}px`;
+	return html("div", {}, chart, shadeLegend(1, formatCount(greatest)));
 }
 
 function migrations(run)

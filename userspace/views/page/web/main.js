@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reads the figures that the command put in the page, and lays out the sections. */
-/* global html faint section leftOut reportSections comparisonSections */
+/* global html faint section leftOut tipBox reportSections comparisonSections */
 "use strict";
 
 function leftOutSection()
@@ -23,7 +23,8 @@ function main()
 			sections.map((part, index) => html("a", { href: `#${part.id}` },
 				index ? part.firstChild.textContent : "Finding")))),
 		html("main", {}, sections,
-			html("footer", {}, faint(`Written by schedflow ${data.version}`))));
+			html("footer", {}, faint(`Written by schedflow ${data.version}`))),
+		tipBox());
 }
 
 main();

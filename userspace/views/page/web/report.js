@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The sections of one recording's page. */
 /* global formatTime formatPath plural elide html faint warning section chooser
-   card table flatTable leaveOut flowCards sampleCards waitForGraph distribution
-   overTime migrations flameGraphs topDown */
+   card table flatTable leaveOut wholeWords explain hopPieces statePieces strips flowCards
+   sampleCards waitForGraph distribution overTime migrations flameGraphs topDown */
 /* exported runWarnings noteRowsLeftOut cpuTables decisionTables reportSections */
 "use strict";
 
@@ -41,17 +41,30 @@ function spendingTable({ lines }, elapsed)
 			html("span", {
 				class: line.state, style: `left: 0; width: ${100 * line.ns / elapsed}%`,
 			})) },
-		{ title: "what", class: "name", text: line => line.text },
+		{ title: "what", class: "words", text: line => line.text },
 	], lines);
 }
 
 function whereTimeWent({ spendings: [leading, other], headroom, report })
 {
 	return leading && [
-		html("h3", {}, leading.title), spendingTable(leading, report.elapsed_ns),
-		headroom && html("p", {}, headroom),
+		html("h3", {}, explain(leading.title)), spendingTable(leading, report.elapsed_ns),
+		headroom && html("p", {}, explain(headroom)),
 		other && card(other.title, false, () => spendingTable(other, report.elapsed_ns)),
 	];
+}
+
+/* What the headline speaks of: the leading flow, or else the most delayed role. */
+function findingPicture({ leading_flow: place, report })
+{
+	const flow = report.flows[place], [role] = report.roles;
+
+	if (flow)
+		return strips([{ title: explain("The average flow"), ...hopPieces(flow, flow.count) }]);
+	return role && strips([{
+		title: wholeWords(`The time that ${role.role} wanted a CPU`),
+		pieces: statePieces(state => state === "sleep" ? 0 : role[`${state}_ns`]),
+	}]);
 }
 
 function reportFinding(run)
@@ -63,9 +76,10 @@ function reportFinding(run)
 			report.info.scheduler || "?", plural(report.cpus, "CPU"),
 			formatTime(report.elapsed_ns),
 			run.losses.length ? "some data lost" : "nothing lost"].join(" \u00b7 ")),
-		html("h1", {}, headline),
-		rest.map(text => html("p", { class: "lead" }, text)),
+		html("h1", {}, explain(headline)),
+		rest.map(text => html("p", { class: "lead" }, explain(text))),
 		runWarnings(run),
+		findingPicture(run),
 		whereTimeWent(run),
 		run.notes.map(text => text.startsWith("Warning") ? warning(text) : faint(text)));
 }
@@ -119,7 +133,7 @@ function decisionTables({ report: { tables }, sched_ext: notes })
 function roleTables({ tables })
 {
 	return [
-		faint("Delay is waking + queue + preempt + throttle. A column's title sorts by it."),
+		faint("Point at a column's title for its meaning, and click it to sort."),
 		flatTables(tables, name =>
 			!["migrations", ...CPU_TABLES, ...DECISION_TABLES].includes(name)),
 	];

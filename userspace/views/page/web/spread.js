@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Latency distributions, on a logarithmic axis: one, or two overlaid. */
 /* global most formatTime formatCount formatShare formatMean formatPercentile
-   html svg faint table addCursor ticks */
+   html svg faint table wholeWords CHART_WIDTH ticks wideChart addCursor */
 /* exported distribution */
 "use strict";
 
-const PLOT = { left: 48, right: 1120, top: 12, bottom: 212, height: 240 };
+const PLOT = { top: 12, bottom: 212 };
 
 /* Each power of two has eight buckets. They are joined where that is too many. */
 function binsOf(histograms)
@@ -45,44 +45,37 @@ function timeTicks(low, high)
 
 function distributionPlot(series)
 {
-	const { left, right, top, bottom, height } = PLOT;
+	const { top, bottom } = PLOT;
 	const bounds = binsOf(series.map(one => one.histogram));
 	const low = bounds[0], high = bounds[bounds.length - 1];
-	const xOf = ns => left + (right - left) * Math.log(ns / low) / Math.log(high / low);
+	const xOf = ns => CHART_WIDTH * Math.log(ns / low) / Math.log(high / low);
 	const counts = series.map(one => countInBins(one.histogram, bounds));
 	const shares = counts.map((bins, i) =>
 		bins.map(count => count / series[i].histogram.count || 0));
 	const highest = most(shares.flat());
 	const yOf = share => bottom - (bottom - top) * share / highest;
-	const picture = svg("svg", {
-		class: "fluid spread", viewBox: `0 0 1140 ${height}`,
-		"aria-label": "Distribution. Left and right choose a range of times.",
-	},
-	ticks(0, highest, 4).map(share => [
-		svg("line", { class: "rule", x1: left, x2: right, y1: yOf(share), y2: yOf(share) }),
-		svg("text", { class: "tick", x: left - 6, y: yOf(share) + 4, "text-anchor": "end" },
-			`${Number((100 * share).toFixed(1))}%`),
-	]),
-	timeTicks(low, high).map(ns => [
-		svg("line", { class: "rule", x1: xOf(ns), x2: xOf(ns), y1: top, y2: bottom + 5 }),
-		svg("text", { class: "tick", x: xOf(ns), y: bottom + 19, "text-anchor": "middle" },
-			formatTime(ns)),
-	]),
-	/* A tail of a few samples must not vanish. */
-	shares.map((bins, i) => svg("path", {
-		class: i ? "after" : "before",
-		d: bins.map((share, bin) => !share ? "" :
-			`M${xOf(bounds[bin])},${bottom} V${Math.min(yOf(share), bottom - 2)} ` +
-			`H${xOf(bounds[bin + 1])} V${bottom}`).join(""),
-	})));
-	const line = addCursor(picture, bounds.map(xOf), [top, bottom],
+	const xLabels = timeTicks(low, high).map(ns => [xOf(ns), formatTime(ns)]);
+	const yLabels = ticks(0, highest, 4).map(share =>
+		[yOf(share), `${Number((100 * share).toFixed(1))}%`]);
+	const picture = wideChart("Distribution. Left and right choose a range of times.",
+		bottom, xLabels, yLabels,
+		xLabels.map(([x]) => svg("line", { class: "rule", x1: x, x2: x, y1: top, y2: bottom })),
+		yLabels.map(([y]) => svg("line", { class: "rule", x2: CHART_WIDTH, y1: y, y2: y })),
+		/* A tail of a few samples must not vanish. */
+		shares.map((bins, i) => svg("path", {
+			class: i ? "after" : "before",
+			d: bins.map((share, bin) => !share ? "" :
+				`M${xOf(bounds[bin])},${bottom} V${Math.min(yOf(share), bottom - 2)} ` +
+				`H${xOf(bounds[bin + 1])} V${bottom}`).join(""),
+		})));
+
+	picture.classList.add("spread");
+	return addCursor(picture, bounds.map(xOf), [top, bottom],
 		[shares[0].indexOf(most(shares[0])), 0],
 		bin => `${formatTime(bounds[bin])} to ${formatTime(bounds[bin + 1])}: ` +
 			series.map((one, i) => (series.length > 1 ? `${one.name} ` : "") +
 				`${formatCount(counts[i][bin])} ` +
 				`(${formatShare(counts[i][bin], one.histogram.count)})`).join(", "));
-
-	return [html("div", { class: "scroll" }, picture), line];
 }
 
 /* Each of @series has a name and a histogram. */
@@ -95,10 +88,10 @@ function distribution(series)
 		return faint("There are no samples.");
 	return [
 		distributionPlot(series),
-		table("rows", [
+		table("rows percentiles", [
 			{ title: "", class: "name", text: one => [
 				html("i", { class: one === series[0] ? "before" : "after" }),
-				one.name] },
+				wholeWords(one.name)] },
 			{ title: "samples", text: one => formatCount(one.histogram.count) },
 			{ title: "mean",
 				text: one => formatMean(one.histogram.sum_ns, one.histogram.count) },

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Performance counters: top-down as a sunburst, and the other figures beside it. */
-/* global sum formatCount formatValue html svg faint chooser table */
+/* global sum formatCount formatValue html svg faint chooser table explainTitle */
 /* exported topDown */
 "use strict";
 
@@ -24,7 +24,7 @@ function ringSlice(name, colour, start, share, inner, outer)
 	const [x, y] = at((inner + outer) / 2, start + share / 2);
 	const percent = formatValue(share, "share");
 
-	return svg("g", { class: "slice" }, svg("title", {}, `${name} ${percent}`),
+	return svg("g", { class: "slice", "aria-description": `${name} ${percent}` },
 		svg("path", {
 			fill: colour,
 			d: `M${at(outer, start)} A${outer},${outer} 0 ${large} 1 ${at(outer, end)} ` +
@@ -65,7 +65,7 @@ function sunburst(metrics)
 		return faint("Top-down is unavailable: it takes --counters topdown, " +
 			"on a CPU that counts pipeline slots.");
 	return svg("svg", {
-		width: 440, height: 440, viewBox: "-220 -220 440 440", role: "img",
+		width: 440, viewBox: "-220 -220 440 440", role: "img",
 		"aria-label": "Top-down shares, as in the table beside it",
 	}, ring(SLOTS, metrics, 0, 48, 142),
 	known < 0.98 && ringSlice("not measured", "#f6f8fa", known, 1 - known, 48, 142),
@@ -77,13 +77,13 @@ function counterTable(cores, owner)
 {
 	const columns = [["all", owner.all], ...Object.entries(owner.situations || {})];
 	const metric = name => ({
-		name: name + (cores.unconfirmed.includes(name) ? " *" : ""),
+		name, mark: cores.unconfirmed.includes(name) && " *",
 		text: ({ metrics }) => metrics[name] === null ? "unavailable" :
 			formatValue(metrics[name], /^ipc$|_mpki$/.test(name) ? "plain" : "share"),
 	});
 
 	return table("rows", [
-		{ title: "", class: "name", text: row => row.name },
+		{ title: "", class: "name", text: row => [explainTitle(row.name), row.mark] },
 		...columns.map(([title, sums]) => ({ title, text: row => row.text(sums) })),
 	], [
 		{ name: "slices", text: sums => formatCount(sums.slices) },

@@ -3,9 +3,9 @@
  * Elements and controls. Names are untrusted, so the page parses no markup: a
  * string among an element's children becomes a text node.
  */
-/* global formatCount plural */
-/* exported html svg faint warning fill section chooser card table sortable flatTable
-   addCursor readout ticks leftOut leaveOut */
+/* global formatCount plural wholeWords explain titleTip explainTitle */
+/* exported html svg build faint warning fill section menu chooser card commandLine table
+   sortable flatTable readout leftOut leaveOut */
 "use strict";
 
 const leftOut = new Set();
@@ -21,7 +21,7 @@ function build(element, attributes, children)
 	for (const [name, value] of Object.entries(attributes)) {
 		if (typeof value === "function")
 			element.addEventListener(name, value);
-		else
+		else if (value !== undefined)
 			element.setAttribute(name, value);
 	}
 	return fill(element, children);
@@ -42,12 +42,12 @@ function svg(tag, attributes, ...children)
 
 function faint(text)
 {
-	return html("p", { class: "faint" }, text);
+	return html("p", { class: "faint" }, explain(text));
 }
 
 function warning(text)
 {
-	return html("p", { class: "warning" }, text);
+	return html("p", { class: "warning" }, explain(text));
 }
 
 function readout()
@@ -66,16 +66,20 @@ function leaveOut(shown, total, noun, suffix = "")
 		leftOut.add(`${formatCount(total - shown)} of ${plural(total, noun)}${suffix}`);
 }
 
+function menu(label, titles, choose)
+{
+	return html("div", { class: "controls" }, html("label", {}, explain(`${label} `),
+		html("select", { change: ({ target }) => choose(target.selectedIndex, target) },
+			titles.map(title => html("option", {}, title)))));
+}
+
 /* A menu of [title, draw], and below it what the chosen one draws. */
 function chooser(label, choices)
 {
 	const body = html("div", {}, choices[0][1]());
-	const menu = html("select", {
-		change: () => fill(body, choices[menu.selectedIndex][1]()),
-	}, choices.map(([title]) => html("option", {}, title)));
 
-	return [html("div", { class: "controls" },
-		html("label", {}, `${label} `, menu)), body];
+	return [menu(label, choices.map(([title]) => title),
+		index => fill(body, choices[index][1]())), body];
 }
 
 /* Draws its content when it is first opened. */
@@ -91,26 +95,47 @@ function card(summary, isOpen, draw)
 	return element;
 }
 
+/* navigator.clipboard would be missing from a page that is served by plain HTTP. */
+function commandLine(text)
+{
+	const code = html("code", {}, wholeWords(text));
+	const button = html("button", {
+		click: () => {
+			getSelection().selectAllChildren(code);
+			button.textContent = document.execCommand("copy") ? "Copied" : "Selected";
+		},
+	}, "Copy");
+
+	return html("div", { class: "controls command" }, code, button);
+}
+
 function tableRow(columns, row)
 {
-	return html("tr", {}, columns.map(column =>
-		html("td", { class: column.class || "figure" }, column.text(row))));
+	return html("tr", {}, columns.map(column => {
+		const content = column.text(row);
+		const isText = column.class && typeof content === "string";
+
+		/* Of the names, only those in parentheses are schedflow's own. */
+		return html("td", { class: column.class || "figure" }, !isText ? content :
+			column.class === "words" || content[0] === "(" ? explain(content) :
+				wholeWords(content));
+	}));
 }
 
 /* A column has a title, text(row), and a class unless it is a figure. */
 function table(style, columns, rows)
 {
-	const titles = columns.map(column =>
-		html("th", { class: column.class || "figure", scope: "col" },
-			column.title));
+	const titles = columns.map(({ title, class: kind }) =>
+		html("th", { class: kind || "figure", scope: "col" },
+			typeof title === "string" ? explainTitle(title) : title));
 
 	return html("div", { class: "scroll" }, html("table", { class: style },
 		html("thead", {}, html("tr", {}, titles)),
 		html("tbody", {}, rows.map(row => tableRow(columns, row)))));
 }
 
-/* A table whose columns also have key(row). It starts with its first rows. */
-function sortable(columns, given)
+/* A table whose columns also have key(row), null for a gap. It starts with its first rows. */
+function sortable(columns, given, name)
 {
 	const FIRST_ROWS = 10;
 	const rows = given.slice();
@@ -119,6 +144,7 @@ function sortable(columns, given)
 	const element = table("rows", columns.map(column => ({
 		...column,
 		title: html("button", {
+			"aria-description": titleTip(column.title, name),
 			click: event => sortBy(column, event.target.parentNode),
 		}, column.title),
 	})), []);
@@ -144,7 +170,7 @@ function sortable(columns, given)
 		const order = heading.getAttribute("aria-sort");
 		const falls = order ? order === "ascending" : !column.class;
 
-		rows.sort((a, b) =>
+		rows.sort((a, b) => (key(a) === null) - (key(b) === null) ||
 			((key(a) > key(b)) - (key(a) < key(b))) * (falls ? -1 : 1));
 		for (const other of heading.parentNode.children)
 			other.removeAttribute("aria-sort");
@@ -158,75 +184,12 @@ function sortable(columns, given)
 }
 
 /* Each cell is [text], or for a figure [text, what it is sorted by]. */
-function flatTable({ columns, rows })
+function flatTable({ name, columns, rows })
 {
 	return sortable(columns.map((title, place) => ({
 		title,
 		class: rows.length && rows[0][place].length === 1 ? "name" : undefined,
 		text: row => row[place][0],
 		key: row => row[place].at(-1),
-	})), rows);
-}
-
-/*
- * Lets the pointer and the arrow keys choose a cell of @picture. @xs and @ys are
- * the cells' bounds. Returns the line that shows describe(column, row).
- */
-function addCursor(picture, xs, ys, start, describe)
-{
-	const STEPS = {
-		ArrowLeft: [-1, 0], ArrowRight: [1, 0],
-		ArrowUp: [0, -1], ArrowDown: [0, 1],
-		Home: [-Infinity, 0], End: [Infinity, 0],
-	};
-	const clamp = (index, bounds) =>
-		Math.max(0, Math.min(index, bounds.length - 2));
-	const cellAt = (place, bounds) =>
-		bounds.filter(bound => bound <= place).length - 1;
-	const line = readout(), frame = svg("rect", { class: "cursor" });
-	let column, row;
-
-	function move(toColumn, toRow)
-	{
-		column = clamp(toColumn, xs);
-		row = clamp(toRow, ys);
-		build(frame, {
-			x: xs[column], width: Math.max(xs[column + 1] - xs[column], 1),
-			y: ys[row], height: ys[row + 1] - ys[row],
-		}, []);
-		line.textContent = describe(column, row);
-	}
-
-	picture.setAttribute("tabindex", 0);
-	picture.setAttribute("role", "application");
-	picture.addEventListener("keydown", event => {
-		const step = STEPS[event.key];
-
-		if (step) {
-			event.preventDefault();
-			move(column + step[0], row + step[1]);
-		}
-	});
-	picture.addEventListener("pointermove", event => {
-		const point = new DOMPoint(event.clientX, event.clientY)
-			.matrixTransform(picture.getScreenCTM().inverse());
-
-		move(cellAt(point.x, xs), cellAt(point.y, ys));
-	});
-	picture.append(frame);
-	move(...start);
-	return line;
-}
-
-/* Round values from @low up to @high, about @count of them. */
-function ticks(low, high, count)
-{
-	const rough = (high - low) / count || 1;
-	const power = 10 ** Math.floor(Math.log10(rough));
-	const step = power * [1, 2, 5, 10].find(factor => factor * power >= rough);
-	const values = [];
-
-	for (let i = Math.ceil(low / step); i * step <= high; i++)
-		values.push(i * step);
-	return values;
+	})), rows, name);
 }
