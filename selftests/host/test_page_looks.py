@@ -62,16 +62,18 @@ def luminances(colours):
             for parts in re.findall(r"rgb\((\d+), (\d+), (\d+)\)", colours)]
 
 
-def beside_a_neighbour(start, own, others):
-    """A job that fills one CPU, together with a task that is not traced."""
+def beside_a_neighbour(start, own, others, cpus=1):
+    """A job that fills its CPUs, together with a task that is not traced."""
     records = [
-        record(BEGIN, "II4QII", 1, 1, 1, start, start + own + others, 0, 1,
-               0xbf, tail=struct.pack("4I", 8, CPU_ROLE, 0, 0)),
+        record(BEGIN, "II4QII", 1, 1, 1, start, start + own + others, 0,
+               cpus, 0xbf, tail=struct.pack("4I", 8, CPU_ROLE, 0, 0)),
         name(SOURCE, b"job"), name(HOG, b"neighbour"),
-        role(SOURCE, 100, run=own, preempt=others),
-        record(CPU, "II6Q", 0, 0, own, others, 0, 0, others, own),
-        record(CPU_ROLE, "4I2Q", SOURCE, 0, 1, 0, 100, own),
-        record(CPU_ROLE, "4I2Q", HOG, 0, 0, 0, 100, others)]
+        role(SOURCE, 100, run=cpus * own, preempt=cpus * others)]
+    for cpu in range(cpus):
+        records += [
+            record(CPU, "II6Q", cpu, 0, own, others, 0, 0, others, own),
+            record(CPU_ROLE, "4I2Q", SOURCE, cpu, 1, 0, 100, own),
+            record(CPU_ROLE, "4I2Q", HOG, cpu, 0, 0, 100, others)]
     return b"".join([
         header(), frame(INFO_FRAME, pair(INFO, b"stopped_by", b"exit")),
         frame(SNAPSHOT_FRAME, *records, record(END, "Q", len(records) + 1)),
@@ -126,6 +128,16 @@ class FirstScreen(PageTest):
         self.show("report", "b1.sf")
         self.assert_on_the_first_screen("h1", "figure", ".causes")
         self.assertAlmostEqual(self.share(1, ".preempt"), 0.596, delta=0.002)
+
+    def test_a_bar_is_the_elapsed_time_whatever_the_number_of_cpus(self):
+        names = [f"{side}{run}.sf" for side in "ab" for run in range(3)]
+        for run, path in enumerate(names):
+            cpus = 1 if run < 3 else 2
+            (self.folder / path).write_bytes(beside_a_neighbour(
+                run + 1, (800 + run) * MS // cpus, 100 * MS, cpus))
+        self.show("compare", *names[:3], "--vs", *names[3:])
+        self.assertEqual(browser.each(".strip p > b:last-child"),
+                         ["901 ms", "502 ms"])
 
 
 class Terms(PageTest):

@@ -56,10 +56,12 @@ function causePieces(figure, side)
 	const pieces = figure.causes
 		.map(cause => ({ ...lookOf(figure, cause), role: cause.role, ns: cause[`${side}_ns`] }))
 		.filter(piece => piece.words).sort((a, b) => b.words.localeCompare(a.words));
+	const known = sum(pieces.map(piece => piece.ns));
 
-	return { pieces: [...pieces, {
-		state: "rest", words: "everything else", ns: ns - sum(pieces.map(piece => piece.ns)),
-	}] };
+	/* The parts of a side with more CPUs than the other can exceed its elapsed time. */
+	return { pieces: known > ns ?
+		pieces.map(piece => ({ ...piece, ns: piece.ns * ns / known })) :
+		[...pieces, { state: "rest", words: "everything else", ns: ns - known }] };
 }
 
 function isSameFlow(a, b)

@@ -44,7 +44,7 @@ function strip({ title, pieces, labels = [] }, scaleNs)
 /* Each of @given has a title and pieces. They are drawn on one scale. */
 function strips(given)
 {
-	const rows = given.map(row => ({ ...row, pieces: row.pieces.filter(piece => piece.ns > 0) }));
+	const rows = given.map(row => ({ ...row, pieces: row.pieces.filter(piece => piece.ns >= 1) }));
 	const all = rows.flatMap(row => row.pieces);
 	const scaleNs = most(rows.map(row => totalOf(row.pieces)));
 	const nsOf = words => totalOf(all.filter(piece => piece.words === words));
