@@ -81,7 +81,7 @@ const char *const state_meanings[SF_NR_STATES] = {
 	INTEGER("migrated", "1 if it changed CPUs, else 0"),			\
 	COLUMN(SQL_MOMENT, "at_ns", "when it began", "start_ns"),		\
 	DELAY, STATES,								\
-	TEXT("culprit", "the role that held it up for longest"),		\
+	TEXT("culprit", "the role behind which it waited for longest, for a CPU or otherwise"),		\
 	TIME("culprit_ns", "for how long"))
 
 const struct sql_table described_tables[] = {
@@ -107,7 +107,7 @@ const struct sql_table described_tables[] = {
 	INTEGER("migrations", "moves to another CPU"),
 	COLUMN(SQL_STATES, "", "", "%s_ns"), DELAY,
 	TIME("interrupted_ns", "the part of run_ns that went to interrupts"),
-	INTEGER("wakeups", "times that it got a CPU after a wakeup", "histograms/wakeup_latency/count"),
+	INTEGER("wakeups", "times that it was woken and got a CPU; mean latency is (waking + queue) / this", "histograms/wakeup_latency/count"),
 	TIME("wakeup_p50_ns", "the median of their latency, which is waking + queue",
 	     "histograms/wakeup_latency/p50_ns"),
 	TIME("wakeup_p99_ns", "its 99th percentile", "histograms/wakeup_latency/p99_ns"),
@@ -252,7 +252,7 @@ const struct sql_table described_tables[] = {
 	TEXT("queue", "'local', 'global', 'dsq:N' for the scheduler's own, or 'bpf' if it was in none"),
 	INTEGER("count", "waits"),
 	TIME("ns", "their length"),
-	REAL("mean_depth", "how many tasks were in the queue, with this one"), MISSED) },
+	REAL("mean_depth", "how many tasks were in the queue as a wait began, with this one"), MISSED) },
 { "wakeup_outcomes", "wakeup_outcomes", true, "with --decisions", "How each role's wakeups got a CPU.", COLUMNS(
 	TEXT("role", "who was woken"),
 	TEXT("outcome", "'idle' or 'preempted' if at once; else why it queued: 'class', 'policy', 'sched_ext', "
@@ -274,7 +274,8 @@ const struct sql_table described_tables[] = {
 	TIME("held_ns", "how long it had kept it"), MISSED) },
 { "slices", "slices", true, "with --decisions", "Each role's turns on a CPU, by how they ended.", COLUMNS(
 	TEXT("role", "who ran"),
-	TEXT("end", "'slept', 'yielded', 'expired', 'cut_short', or taken by a 'higher_class'"),
+	TEXT("end", "'slept', 'yielded', 'expired' if its slice ran out, or preempted before that: by a "
+	     "'higher_class', or else 'cut_short'"),
 	INTEGER("count", "turns"),
 	TIME("used_ns", "their length"),
 	INTEGER("grants", "those that began with a known slice"),
@@ -292,7 +293,8 @@ const struct sql_table described_tables[] = {
 	INTEGER("chances", "times that it could have been")) },
 { "stacks", "stacks", true, "with --stacks or --profile", "Where tasks ran and waited. Never add up different kinds.",
   COLUMNS(
-	TEXT("kind", "'cpu', 'event', 'sleep', a wait ('wakeup', 'preempt', 'yield'), or 'waker': it ended a sleep"),
+	TEXT("kind", "'cpu' (running; from --profile), 'event' (from --sample), or from --stacks: 'sleep', "
+	     "a wait ('wakeup', 'preempt', 'yield'), or 'waker' where it ended another's sleep"),
 	TEXT("role", "whose stack it is"),
 	TEXT("peer", "for a sleep, a wakeup or a waker: the other role"),
 	TEXT("end", "'complete', or why the outermost frames are missing"),
@@ -301,7 +303,7 @@ const struct sql_table described_tables[] = {
 	INTEGER("events", "or for the kind 'event', the events"),
 	TEXT("leaf", "the innermost function", "frames/0/name"),
 	TEXT("stack", "all functions, as in 'main;serve;read', with '?' for one that has no name", "frames")) },
-{ "functions", "functions", true, "with --profile", "Run time by function, over all roles.", COLUMNS(
+{ "functions", "functions", true, "with --profile", "Run time by function, over all roles. For one role, use leaf in stacks.", COLUMNS(
 	TEXT("function", "its name"),
 	TIME("self_ns", "in itself"),
 	TIME("total_ns", "with what it called")) },
