@@ -36,15 +36,16 @@ def _job(shares: Sequence[Share], environment: Mapping[str, str],
     mounts = [shlex.join(["mount_share", share.tag, str(share.guest_path),
                           share.mount_options]) for share in shares]
     settings = [f"{name}={value}" for name, value in environment.items()]
-    start = shlex.join(["/usr/bin/env", "-i", "-C", str(Path.cwd()),
+    folder = Path.cwd() if shares else Path("/")
+    start = shlex.join(["/usr/bin/env", "-i", "-C", str(folder),
                         *settings, *command])
-    lines = ["mount_shares() {", *mounts, "}",
+    lines = ["mount_shares() {", *(mounts or [":"]), "}",
              "exec_command() {", f"exec setsid {start}", "}", ""]
     return "\n".join(lines).encode(errors="surrogateescape")
 
 
 def _members(kernel: Kernel, root: Path, programs: Mapping[str, bytes],
-             job: bytes) -> Iterator[_Member]:
+             job: bytes, files: Mapping[Path, bytes]) -> Iterator[_Member]:
     plain, executable = stat.S_IFREG | 0o644, stat.S_IFREG | 0o755
     for name in "/boot", "/vm", "/vm/modules", BIN:
         yield name, stat.S_IFDIR | 0o755, b""
@@ -58,12 +59,17 @@ def _members(kernel: Kernel, root: Path, programs: Mapping[str, bytes],
         yield f"/vm/modules/{position:02}.ko", plain, module.read_bytes()
     for name, contents in programs.items():
         yield f"{BIN}/{name}", executable, contents
+    for folder in sorted({up for path in files for up in path.parents[:-1]}):
+        yield str(folder), stat.S_IFDIR | 0o755, b""
+    for path, contents in files.items():
+        yield str(path), executable, contents
     yield "TRAILER!!!", 0, b""
 
 
 def pack(kernel: Kernel, root: Path, programs: Mapping[str, bytes],
          shares: Sequence[Share], environment: Mapping[str, str],
-         command: Sequence[str]) -> bytes:
+         command: Sequence[str], files: Mapping[Path, bytes] = {}) -> bytes:
+    """A guest without shares gets all else that it needs as files."""
     job = _job(shares, environment, command)
-    return b"".join(_encode(*member)
-                    for member in _members(kernel, root, programs, job))
+    return b"".join(_encode(*member) for member in
+                    _members(kernel, root, programs, job, files))

@@ -14,7 +14,7 @@ from .host import CHECKOUT, Failure, say
 from .timeouts import Timeouts
 
 
-def _environment(machine: qemu.Machine) -> dict[str, str]:
+def environment_of(machine: qemu.Machine) -> dict[str, str]:
     environment = {
         "PATH": f"{initramfs.BIN}:/usr/sbin:/usr/bin",
         "HOME": "/root",
@@ -52,7 +52,7 @@ def _run(wanted: argparse.Namespace) -> int:
                            wanted.plugin)
     shared = shares.plan(kernel, root)
     archive = initramfs.pack(kernel, root, programs, shared,
-                             _environment(machine), wanted.command)
+                             environment_of(machine), wanted.command)
     timeouts = Timeouts(wanted.timeout, wanted.boot_timeout,
                         wanted.idle_timeout)
     log: Path = wanted.console or _new_log()

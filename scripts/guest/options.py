@@ -22,7 +22,7 @@ class _Parser(argparse.ArgumentParser):
         raise Failure(f"{message}; see scripts/vm --help")
 
 
-def _number(lowest: int, highest: int) -> Callable[[str], int]:
+def number(lowest: int, highest: int) -> Callable[[str], int]:
     def convert(text: str) -> int:
         if not text.isdecimal() or not lowest <= int(text) <= highest:
             raise argparse.ArgumentTypeError(
@@ -40,7 +40,7 @@ def _topology(text: str) -> Topology:
     return topology
 
 
-def _packages(text: str) -> list[str]:
+def package_names(text: str) -> list[str]:
     for name in text.split(","):
         if not re.fullmatch(r"[a-z0-9][a-z0-9+.-]+(/[a-z-]+)?", name):
             raise argparse.ArgumentTypeError(f"'{name}' is no package name")
@@ -55,7 +55,7 @@ def _parts(text: str) -> list[str]:
     return [part for part in build.PARTS if part in text.split(",")]
 
 
-def _schedulers(text: str) -> list[str]:
+def scheduler_names(text: str) -> list[str]:
     names = list(schedulers.NAMES) if text == "all" else text.split(",")
     for name in names:
         if name not in schedulers.NAMES:
@@ -73,33 +73,33 @@ def _parser() -> _Parser:
     add("--kernel", default="7.3", metavar="NAME",
         help=f"{', '.join(kernels.NAMES)} or a built tree (default: 7.3)")
     cpus = parser.add_mutually_exclusive_group()
-    cpus.add_argument("--cpus", type=_number(1, 64), default=2, metavar="N",
+    cpus.add_argument("--cpus", type=number(1, 64), default=2, metavar="N",
                       help="number of CPUs (default: 2)")
     cpus.add_argument("--topology", type=_topology, metavar="SxCxT",
                       help="sockets, cores in each, and threads in each")
     add("--cpu-model", metavar="NAME",
         help="QEMU's model of the CPU, such as neoverse-n1 (default: max)")
-    add("--nodes", type=_number(1, 8), default=1, metavar="N",
+    add("--nodes", type=number(1, 8), default=1, metavar="N",
         help="share the sockets and memory among N nodes")
-    add("--memory", type=_number(256, 1 << 20), default=2048, metavar="MB",
+    add("--memory", type=number(256, 1 << 20), default=2048, metavar="MB",
         help="memory (default: 2048)")
-    add("--timeout", type=_number(1, 1 << 20), default=600, metavar="S",
+    add("--timeout", type=number(1, 1 << 20), default=600, metavar="S",
         help="seconds for boot and command together (default: 600)")
-    add("--boot-timeout", type=_number(1, 1 << 20), metavar="S",
+    add("--boot-timeout", type=number(1, 1 << 20), metavar="S",
         help="seconds for the boot alone")
-    add("--idle-timeout", type=_number(1, 1 << 20), metavar="S",
+    add("--idle-timeout", type=number(1, 1 << 20), metavar="S",
         help="seconds for which the command may print nothing")
     clock = parser.add_mutually_exclusive_group()
     clock.add_argument(
-        "--icount", type=_number(0, 10), nargs="?", const=2, metavar="SHIFT",
+        "--icount", type=number(0, 10), nargs="?", const=2, metavar="SHIFT",
         help="let each instruction take 2^SHIFT ns (SHIFT defaults to 2)")
     clock.add_argument("--kvm", action="store_true",
                        help="use KVM instead of emulation")
     add("--plugin", metavar="FILE[,ARG]", help="load a plugin into QEMU")
-    add("--with", dest="packages", type=_packages, action="extend",
+    add("--with", dest="packages", type=package_names, action="extend",
         default=[], metavar="PKG,...", help="add Debian packages to the guest")
-    add("--scheduler", dest="schedulers", type=_schedulers, action="extend",
-        default=[], metavar="NAME,...",
+    add("--scheduler", dest="schedulers", type=scheduler_names,
+        action="extend", default=[], metavar="NAME,...",
         help="add sched_ext schedulers of the kernel's, or all of them")
     add("--append", action="append", default=[], metavar="ARGS",
         help="add to the kernel's command line")

@@ -58,6 +58,7 @@ class Machine:
     nodes: int
     cpu_model: str | None
     plugin: str | None
+    replay_options: str = ""  # of -icount, to record or to replay
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class Outcome:
     crash: str = ""  # what QEMU said as it aborted
 
 
-def _escaped(path: Path) -> str:
+def escaped(path: Path) -> str:
     return str(path).replace(",", ",,")
 
 
@@ -141,10 +142,15 @@ def _machine_options(machine: Machine) -> list[str]:
         if machine.icount_shift is not None and machine.cpus > 1:
             arguments += ["maxcpus=1", "late_cpus=yes"]
     if machine.icount_shift is not None:
-        options += ["-icount", f"shift={machine.icount_shift}"]
+        options += ["-icount",
+                    f"shift={machine.icount_shift}{machine.replay_options}"]
         # A PMU interrupt that spans another CPU's turn seems to take
         # milliseconds, and perf would cut sampling down to one a tick.
         arguments.append("sysctl.kernel.perf_cpu_time_max_percent=0")
+    if machine.replay_options:
+        arguments.append("uart_ports=yes")
+        # Loading this helper for Windows from a snapshot deadlocks a replay.
+        options += ["-global", "apic-common.vapic=off"]
     if machine.plugin:
         options += ["-plugin", machine.plugin]
     return [*options, "-accel", "kvm" if machine.kvm else "tcg",
@@ -157,19 +163,47 @@ def _machine_options(machine: Machine) -> list[str]:
 
 def _share_options(share: Share) -> list[str]:
     access = "" if share.writable else ",readonly=on"
-    return ["-virtfs", f"local,path={_escaped(share.host_path)},mount_tag="
+    return ["-virtfs", f"local,path={escaped(share.host_path)},mount_tag="
             f"{share.tag},security_model=none,multidevs=remap{access}"]
 
 
-def _port_options(ports: Sequence[IO[bytes]]) -> list[str]:
+def _port_options(ports: Sequence[str]) -> list[str]:
     # Without ioeventfd, a write is on the host before the guest goes on,
     # so powering off cannot lose output.
     options = ["-device", "virtio-serial-pci,ioeventfd=off,max_ports=4"]
     for number, port in enumerate(ports, start=1):
         options += [
-            "-chardev", f"file,id=port{number},path={_path_of(port)}",
+            "-chardev", f"file,id=port{number},path={port}",
             "-device", f"virtserialport,chardev=port{number},nr={number}"]
     return options
+
+
+def _uart_options(ports: Sequence[str]) -> list[str]:
+    """Do without virtio-serial, which stalls a replay after each snapshot.
+
+    Loading one sets a timer in that device, for which the recording has no
+    event. A PC has only three UARTs to spare, so stderr joins stdout.
+    """
+    stdout, _, *others = ports
+    options = []
+    for number, port in enumerate([stdout, *others], start=1):
+        options += ["-chardev", f"file,id=port{number},path={port}",
+                    "-serial", f"chardev:port{number}"]
+    return options
+
+
+def command_line(machine: Machine, initramfs: str, console: Path,
+                 ports: Sequence[str], seconds: int) -> list[str]:
+    """Return a command that ends with its parent, or after those seconds."""
+    return [program("setpriv"), "--pdeathsig", "KILL",
+            # Its own timer stops QEMU even while our reader blocks us.
+            program("timeout"), "--foreground", "--signal=KILL", str(seconds),
+            program("setpriv"), "--pdeathsig", "KILL",
+            *_machine_options(machine), "-initrd", initramfs,
+            "-chardev", f"file,id=console,path={escaped(console)}",
+            "-serial", "chardev:console",
+            *(_uart_options(ports) if machine.replay_options
+              else _port_options(ports))]
 
 
 def _relay(source: IO[bytes], target: IO[bytes]) -> int:
@@ -179,7 +213,9 @@ def _relay(source: IO[bytes], target: IO[bytes]) -> int:
 
 
 def boot(machine: Machine, initramfs: bytes, shares: Sequence[Share],
-         console: Path, timeouts: Timeouts) -> Outcome:
+         console: Path, timeouts: Timeouts,
+         results: Path | None = None) -> Outcome:
+    """A recorded guest has a fourth port, which fills the file results."""
     with ExitStack() as stack:
         # Nameless files: nothing is left over, however this process ends.
         files = [stack.enter_context(tempfile.TemporaryFile(buffering=0))
@@ -187,16 +223,11 @@ def boot(machine: Machine, initramfs: bytes, shares: Sequence[Share],
         archive, stdout, stderr, last_words, qemu_messages = files
         archive.write(initramfs)
         nudger = stack.enter_context(closing(Nudger()))
-        command = [
-            program("setpriv"), "--pdeathsig", "KILL",
-            # Its own timer stops QEMU even while our reader blocks us.
-            program("timeout"), "--foreground", "--signal=KILL",
-            str(timeouts.total),
-            program("setpriv"), "--pdeathsig", "KILL",
-            *_machine_options(machine), "-initrd", _path_of(archive),
-            "-chardev", f"file,id=console,path={_escaped(console)}",
-            "-serial", "chardev:console", *nudger.options(),
-            *_port_options([stdout, stderr, last_words])]
+        ports = [_path_of(port) for port in (stdout, stderr, last_words)]
+        if results:
+            ports.append(escaped(results))
+        command = command_line(machine, _path_of(archive), console, ports,
+                               timeouts.total) + nudger.options()
         for share in shares:
             command += _share_options(share)
 
