@@ -178,7 +178,7 @@ def _port_options(ports: Sequence[str]) -> list[str]:
     return options
 
 
-def _uart_options(ports: Sequence[str]) -> list[str]:
+def uart_options(ports: Sequence[str]) -> list[str]:
     """Do without virtio-serial, which stalls a replay after each snapshot.
 
     Loading one sets a timer in that device, for which the recording has no
@@ -193,7 +193,7 @@ def _uart_options(ports: Sequence[str]) -> list[str]:
 
 
 def command_line(machine: Machine, initramfs: str, console: Path,
-                 ports: Sequence[str], seconds: int) -> list[str]:
+                 seconds: int) -> list[str]:
     """Return a command that ends with its parent, or after those seconds."""
     return [program("setpriv"), "--pdeathsig", "KILL",
             # Its own timer stops QEMU even while our reader blocks us.
@@ -201,9 +201,7 @@ def command_line(machine: Machine, initramfs: str, console: Path,
             program("setpriv"), "--pdeathsig", "KILL",
             *_machine_options(machine), "-initrd", initramfs,
             "-chardev", f"file,id=console,path={escaped(console)}",
-            "-serial", "chardev:console",
-            *(_uart_options(ports) if machine.replay_options
-              else _port_options(ports))]
+            "-serial", "chardev:console"]
 
 
 def _relay(source: IO[bytes], target: IO[bytes]) -> int:
@@ -224,10 +222,11 @@ def boot(machine: Machine, initramfs: bytes, shares: Sequence[Share],
         archive.write(initramfs)
         nudger = stack.enter_context(closing(Nudger()))
         ports = [_path_of(port) for port in (stdout, stderr, last_words)]
-        if results:
-            ports.append(escaped(results))
-        command = command_line(machine, _path_of(archive), console, ports,
-                               timeouts.total) + nudger.options()
+        command = [
+            *command_line(machine, _path_of(archive), console, timeouts.total),
+            *nudger.options(),
+            *(uart_options([*ports, escaped(results)]) if results
+              else _port_options(ports))]
         for share in shares:
             command += _share_options(share)
 

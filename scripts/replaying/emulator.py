@@ -55,8 +55,8 @@ def replaying(recording: Recording, scratch: Path,
         listener.listen()
         process = subprocess.Popen(
             [*qemu.command_line(machine, str(recording.initramfs),
-                                scratch / "console.log",
-                                ["/dev/null"] * _PORTS, seconds),
+                                scratch / "console.log", seconds),
+             *qemu.uart_options(["/dev/null"] * _PORTS),
              "-drive", "if=none,format=qcow2,cache=unsafe,"
              f"file={qemu.escaped(snapshots)}",
              "-chardev",

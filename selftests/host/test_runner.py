@@ -47,6 +47,7 @@ class RunnerTest(unittest.TestCase):
         self.write("userspace/Makefile", "all:\n")
         self.write("selftests/host/engine/Makefile", "all:\n")
         self.write("selftests/host/test_some.py", HOST_TESTS)
+        self.write("selftests/replay/test_some.py", HOST_TESTS)
 
     def write(self, name, text):
         path = self.top / name
@@ -183,7 +184,9 @@ class Plans(RunnerTest):
     def test_the_default_is_part_of_all(self):
         every = self.boots("--all")
         self.assertIn("host", self.rows)
+        self.assertIn("replay", self.rows)
         default = self.boots()
+        self.assertNotIn("replay", self.rows)
         self.assertIn("host", self.rows)
         self.assertLess(set(default), set(every))
         self.assertEqual({guest for guest in default if not default[guest]},

@@ -19,14 +19,15 @@ LABEL = "host"
 SUSPICIOUS_S = 600
 
 
-def _relay(command: list[str | Path], **variables: str) -> int:
+def _relay(command: list[str | Path], label: str = LABEL,
+           **variables: str) -> int:
     with subprocess.Popen(command, cwd=CHECKOUT, env=os.environ | variables,
                           stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
                           stderr=subprocess.STDOUT, text=True,
                           errors="replace") as process:
         assert process.stdout
         for line in process.stdout:
-            say(LABEL, line.rstrip("\n"))
+            say(label, line.rstrip("\n"))
     return process.returncode
 
 
@@ -54,7 +55,7 @@ def _count(report: Path, tally: Tally) -> None:
             tally.passed += 1
 
 
-def _pytest(out: Path, names: list[str], tally: Tally) -> None:
+def run_pytest(folder: Path, out: Path, names: list[str], tally: Tally) -> None:
     # Debian's has this name too, which another Python in PATH does not hide.
     pytest = shutil.which("pytest-3") or shutil.which("pytest")
     if not pytest:
@@ -66,8 +67,8 @@ def _pytest(out: Path, names: list[str], tally: Tally) -> None:
         [pytest, "-q", f"--numprocesses={CPUS}", "--dist=loadfile",
          "-p", "no:cacheprovider", "-o", f"faulthandler_timeout={SUSPICIOUS_S}",
          "--tb=native", "--durations=5", f"--junitxml={report}",
-         f"--basetemp={out}/pytest", f"--rootdir={SELFTESTS}/host",
-         "-k", " or ".join(names), SELFTESTS / "host"],
+         f"--basetemp={out}/pytest", f"--rootdir={folder}",
+         "-k", " or ".join(names), folder], tally.label,
         SCHEDFLOW=f"{out}/schedflow", SCHEDFLOW_ENGINE=f"{out}/engine",
         PYTHONDONTWRITEBYTECODE="1",
         # By default a finding gives 1, which compare gives for a regression.
@@ -88,6 +89,6 @@ def run(names: list[str]) -> Tally:
         if status:
             tally.fail(f"the build ended with status {status}", [])
         else:
-            _pytest(Path(out), names, tally)
+            run_pytest(SELFTESTS / "host", Path(out), names, tally)
     tally.seconds = time.monotonic() - started
     return tally

@@ -36,6 +36,8 @@ static const struct {
 	{ "contest", run_contest, 5,
 	  "ROUNDS NICE WORK_US PAUSE_US RIVAL(0-1)" },
 	{ "hunger", run_hunger, 3, "MS TICK_US TICK_WORK_US" },
+	{ "ambush", run_ambush, 2, "NAPS HOLD_US" },
+	{ "jostle", run_jostle, 1, "HOLD_US" },
 	{ "alarm", run_alarm, 1, "SECONDS" },
 	{ "faults", run_faults, 2, "MOVES PAGES" },
 	{ "loops", run_loops, 1, "TURNS" },

@@ -119,6 +119,77 @@ void run_hunger(void)
 	play(threads, ARRAY_SIZE(threads));
 }
 
+static void dozer(struct thread *self)
+{
+	long i;
+
+	(void)self;
+	for (i = 0; i < args[0]; i++) {
+		if (i == args[0] / 2)
+			call(0);
+		usleep(1000);
+	}
+	call(0);
+}
+
+static void lurker(struct thread *self)
+{
+	(void)self;
+	sem_wait(&calls[0]);
+	usleep(500);
+	spin(args[1] * US);
+	sem_wait(&calls[0]);
+}
+
+/* A timer wakes dozer again and again. Just once, lurker has the CPU by then. */
+void run_ambush(void)
+{
+	struct thread threads[] = {
+		{ .name = "dozer", dozer, 0, 1 },
+		{ .name = "lurker", lurker, 0, 2 },
+	};
+
+	play(threads, ARRAY_SIZE(threads));
+}
+
+static void plodder(struct thread *self)
+{
+	(void)self;
+	usleep(20000);
+	while (!done)
+		pass_time();
+	usleep(1000);
+}
+
+static void nudger(struct thread *self)
+{
+	(void)self;
+	while (!done)
+		usleep(2000);
+}
+
+static void shover(struct thread *self)
+{
+	(void)self;
+	usleep(30000);
+	spin(args[0] * US);
+	usleep(1000);
+	done = true;
+	usleep(5000);
+}
+
+/* plodder is preempted several times in one run, and longest by shover. */
+void run_jostle(void)
+{
+	struct thread threads[] = {
+		{ .name = "plodder", plodder, 0, 1 },
+		{ .name = "nudger", nudger, 0, 2 },
+		{ .name = "shover", shover, 0, 2 },
+	};
+
+	play(threads, ARRAY_SIZE(threads));
+}
+
 /* Sleeps until a time on the wall clock. */
 void run_alarm(void)
 {

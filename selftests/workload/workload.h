@@ -86,6 +86,8 @@ void run_stall(void);
 
 void run_contest(void);
 void run_hunger(void);
+void run_ambush(void);
+void run_jostle(void);
 void run_alarm(void);
 
 void run_faults(void);
