@@ -18,6 +18,7 @@ _HOST_FILES = Path("/vm/files")
 _ALWAYS = ("env", "schedflow", "workload")
 _ALWAYS_AT = (Path("/etc/passwd"), Path("/etc/group"), Path("/etc/hosts"),
               _LIBRARIES / "libgcc_s.so.1")
+_LOCALE = "usr/lib/locale/C.utf8"  # the guest's LANG
 
 
 def _inside(root: Path, path: Path) -> Path:
@@ -63,6 +64,8 @@ def collect(names: Sequence[str], root: Path,
             built: Mapping[str, bytes]) -> dict[Path, bytes]:
     """Return those programs and host files, with the libraries they link."""
     files = {path: _inside(root, path).read_bytes() for path in _ALWAYS_AT}
+    files |= {"/" / path.relative_to(root): path.read_bytes()
+              for path in (root / _LOCALE).rglob("*") if path.is_file()}
     files[Path("/usr/lib64", _LOADER)] = _inside(
         root, _LIBRARIES / _LOADER).read_bytes()
     unread = []

@@ -14,6 +14,9 @@ from guest.timeouts import Timeouts
 from . import OWN_FILES, payload, say, symbols
 from .recording import Recording, Settings, emulator_version, place_for_new
 
+# The archive, its unpacked files, and in-guest's copy of the host's.
+_COPIES_IN_MEMORY = 3
+
 
 def _pack(wanted: Namespace, kernel: kernels.Kernel,
           machine: qemu.Machine) -> bytes:
@@ -68,7 +71,12 @@ def record(wanted: Namespace) -> int:
     settings = Settings(kernel.name, wanted.memory, wanted.icount,
                         " ".join(wanted.append), emulator_version())
     machine = recording.machine(settings, "record")
-    _create(recording, kernel, _pack(wanted, kernel, machine))
+    archive = _pack(wanted, kernel, machine)
+    needed_mb = _COPIES_IN_MEMORY * len(archive) >> 20
+    if needed_mb > wanted.memory:
+        raise Failure(f"the guest's files need at least {needed_mb} MB of "
+                      "memory; raise --memory, or --add less")
+    _create(recording, kernel, archive)
 
     result = _run_guest(recording, machine, Timeouts(wanted.timeout))
     if result.problem:

@@ -60,6 +60,7 @@ def test_it_stops_twice_at_the_same_instruction_behind_the_culprit(ambush):
     (place,) = places(first)
     assert places(second) == [place]
     assert place[-1] == "running=lurker waiting=dozer on_rq=0"
+    assert re.search(r"^running +lurker \(tid \d+\) +rt ", first, re.M)
     assert re.search(r"#\d .* try_to_wake_up .*\n#\d .* hrtimer_wakeup ", first)
 
 

@@ -46,6 +46,7 @@ def _value(number: int) -> Any:
 
 
 def _tables() -> list[_Table]:
+    """Return the kernel's table, and then schedflow's."""
     start = player.address_of("__start_orc_unwind_ip")
     tables = [_Table(
         start, player.address_of("__start_orc_unwind"),
@@ -76,10 +77,13 @@ class _Unwinder:
     enabled = True
 
     def __init__(self) -> None:
-        self._tables = _tables()
+        kernel, *module = _tables()
+        # DWARF restores all registers, which a caller's variables need.
+        has_dwarf = gdb.lookup_global_symbol("schedule")
+        self._tables = module if has_dwarf else [kernel, *module]
         self._known: dict[int, _Entry | None] = {}
         # Any function's start shows how this kernel numbers "sp" and "call".
-        plain = self._entry(player.address_of("schedule"))
+        plain = _look_up(kernel, player.address_of("schedule"))
         assert plain
         self._from_sp, self._call = plain.sp_base, plain.kind
         self._registers = self._call + 1
@@ -130,9 +134,7 @@ class _Unwinder:
 
 
 def install() -> None:
-    """Leave a kernel with DWARF, or with frame pointers, to gdb itself."""
-    if gdb.lookup_global_symbol("schedule"):
-        return
+    """A kernel without ORC has frame pointers, and is left to gdb."""
     try:
         player.address_of("__start_orc_unwind_ip")
     except gdb.error:

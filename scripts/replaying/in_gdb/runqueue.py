@@ -2,13 +2,12 @@
 """Read the guest's tasks and its one runqueue."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from . import gdb, player
 
-_POLICIES = {0: "normal", 1: "fifo", 2: "rr", 3: "batch", 5: "idle",
-             6: "deadline", 7: "ext"}
-_FAIR_POLICIES = ("normal", "batch", "idle")
+_CLASSES = ("fair", "rt", "dl", "idle", "stop", "ext")
 # Of struct sched_entity. Older kernels have only the first.
 _FAIR_FIELDS = ("vruntime", "deadline", "vlag", "sched_delayed")
 
@@ -41,14 +40,21 @@ def of_cpu() -> Any:
     return pointer("rq", (player.address_of("runqueues") + offset) % (1 << 64))
 
 
-def name_of(task: Any) -> str:
-    return f"{task['comm'].string(errors='replace')} (tid {int(task['pid'])})"
+def _class_of(task: Any) -> str:
+    """The policy would not tell: sched_ext takes over SCHED_NORMAL tasks."""
+    for name in _CLASSES:
+        with suppress(gdb.error):  # this kernel lacks the class
+            if (player.address_of(f"{name}_sched_class")
+                    == int(task["sched_class"])):
+                return name
+    return "?"
 
 
 def _describe(task: Any) -> str:
-    policy = _POLICIES.get(int(task["policy"]), "unknown")
-    text = f"{name_of(task):28} {policy:8} prio {int(task['prio']):3}"
-    if policy in _FAIR_POLICIES:
+    name = f"{task['comm'].string(errors='replace')} (tid {int(task['pid'])})"
+    its_class = _class_of(task)
+    text = f"{name:26} {its_class:4} prio {int(task['prio']):3}"
+    if its_class == "fair":
         entity = task["se"]
         text += "".join(f"  {field} {int(entity[field])}"
                         for field in _FAIR_FIELDS

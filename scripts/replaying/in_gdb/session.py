@@ -19,8 +19,8 @@ _STOPPED = {
     search.WAKEUP: "Stopped at the wakeup that began its longest wait.",
     search.SWITCH_OUT: "No wakeup began its longest wait. Stopped at the "
                        "switch that took its CPU.",
-    None: "No wakeup or switch in this hop began its longest wait. Stopped "
-          "where the hop began.",
+    None: "It was already busy or waiting when this work came. Stopped where "
+          "the hop began.",
 }
 _HINTS = ("$task is the task that waits, and $rq the runqueue. Try runqueue, "
           "bt, nexti and reverse-stepi.")
