@@ -17,7 +17,8 @@ def check_laps(flow, laps):
 
 
 def mean(flow):
-    return flow["total_ns"] / flow["count"]
+    """With no rivals, a workload starts its clock once it has been woken."""
+    return (flow["total_ns"] - (flow["by_state"]["late"] or 0)) / flow["count"]
 
 
 @version_sensitive

@@ -194,10 +194,14 @@ static void source(struct thread *self)
 
 	atomic_compare_exchange_strong(&start, &unset, now() + 10 * MS);
 	for (i = self->index; i < args[1]; i += writers) {
-		if (now() < start + i * period)
-			sleep_until(start + i * period);
+		long due = start + i * period;
+		bool is_early = now() < due;
+
+		if (is_early)
+			sleep_until(due);
 		item.size = rand_r(&seed) % MOST_BODY;
-		item.sent = now();
+		/* A timer's flow starts when the timer is due. */
+		item.sent = is_early && kind != MARKED ? due : now();
 		if (kind == MARKED)
 			schedflow_begin();
 		put(&queues[0], queues[0].in, &item);
