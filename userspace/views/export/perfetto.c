@@ -266,7 +266,8 @@ static void add_live_events(struct trace *trace,
 
 static void skip_step(void *context, const struct step *step)
 {
-	(void)context, (void)step;
+	(void)context;
+	(void)step;
 }
 
 int export_perfetto(const struct export_job *export)

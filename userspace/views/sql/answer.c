@@ -12,7 +12,9 @@
 static int authorize(void *tables, int action, const char *table,
 		     const char *column, const char *schema, const char *view)
 {
-	(void)column, (void)schema, (void)view;
+	(void)column;
+	(void)schema;
+	(void)view;
 	if (action == SQLITE_READ && lines_find(tables, table) < 0)
 		lines_add(tables, "%s", table);
 	return action == SQLITE_READ || action == SQLITE_SELECT ||

@@ -150,7 +150,7 @@ const struct sql_table described_tables[] = {
 	TIME("p99_ns", "its 99th percentile; NULL with under 100 samples"),
 	TIME("max_ns", "its maximum, as a percentile"), MISSED) },
 { "flows", "flows", true, NULL,
-  "One row for each kind and path. Paths can share a beginning, so do not add them up.", COLUMNS(
+	"One row for each kind and path. Paths can share a beginning, so do not add them up.", COLUMNS(
 	KIND("kind"), PATH("path"),
 	INTEGER("count", "flows"),
 	TIME("total_ns", "their time from start to end, which the states divide"),
@@ -174,21 +174,20 @@ const struct sql_table described_tables[] = {
 	TEXT("wait", "how the wait began: 'wakeup', 'preempt' or 'yield'"),
 	TIME("ns", "how long")) },
 { "causes", "flows hops causes", true, NULL, "What lay behind each hop's backlog, device, blocked and late time.",
-  COLUMNS(
+	COLUMNS(
 	KIND("^^kind"), PATH("^^path"), HOP("^"),
 	TEXT("role", "whose hop it is", "^role"),
 	INTEGER("count", "flows of this path", "^^count"),
-	TEXT("cause", "'device', 'blocked', 'late', or what the receiver did during a backlog: 'backlog_work', "
-	     "'backlog_delay' (it waited for a CPU), 'backlog_sleep' or 'backlog_unknown'"),
+	TEXT("cause", "'device', 'blocked', 'late', or what the receiver did during a backlog: 'backlog_work', 'backlog_delay' (it waited for a CPU), 'backlog_sleep' or 'backlog_unknown'"),
 	TEXT("culprit", "who ran, or who ended the sleep"),
 	TIME("ns", "how long")) },
 { "worst", "worst", false, NULL, "The 20 slowest single flows, at most 3 of a path.", SAMPLE_COLUMNS },
 { "worst_hops", "worst hops", false, NULL, "The hops of those.", SAMPLE_HOP_COLUMNS },
 { "most_delayed", "most_delayed", false, "again", "The 20 single flows with the most scheduler delay.",
-  SAMPLE_COLUMNS },
+	SAMPLE_COLUMNS },
 { "most_delayed_hops", "most_delayed hops", false, "again", "The hops of those.", SAMPLE_HOP_COLUMNS },
 { "events", "events", false, NULL,
-  "Each interval's 8 slowest flows and 8 longest waits, if they took 50 ms or record's --slow.", COLUMNS(
+	"Each interval's 8 slowest flows and 8 longest waits, if they took 50 ms or record's --slow.", COLUMNS(
 	TEXT("type", "'flow' or 'wait'"),
 	COLUMN(SQL_MOMENT, "at_ns", "when it ended", "end_ns"),
 	INTEGER("cpu", "where"),
@@ -202,7 +201,7 @@ const struct sql_table described_tables[] = {
 	TEXT("culprit", "the role that had the CPU for most of it"),
 	TIME("culprit_ns", "for how long")) },
 { "by_cpu", "by_cpu", true, "without --wakeups-only", "What each CPU did. The first four times add up to all of it.",
-  COLUMNS(
+	COLUMNS(
 	INTEGER("cpu", "its number"),
 	TIME("own_ns", "traced tasks ran"),
 	TIME("others_ns", "other tasks ran"),
@@ -217,12 +216,12 @@ const struct sql_table described_tables[] = {
 	INTEGER("slices", "turns on the CPU"),
 	TIME("ns", "how long it ran"), MISSED) },
 { "ledger", "ledger/parts", true, "without --wakeups-only",
-  "The time of the CPUs that the workload had work for. It adds up to elapsed time on each.", COLUMNS(
+	"The time of the CPUs that the workload had work for. It adds up to elapsed time on each.", COLUMNS(
 	TEXT("term", "'own', 'others', 'idle_waiting' or 'idle', as in by_cpu"),
 	TEXT("role", "who ran, for the first two"),
 	TIME("ns", "summed over those CPUs")) },
 { "critical_path", "critical_path/parts", false, "to the end, without --wakeups-only, and ask for no window",
-  "The chain of runs, waits and sleeps that ended last. It adds up to elapsed time.", COLUMNS(
+	"The chain of runs, waits and sleeps that ended last. It adds up to elapsed time.", COLUMNS(
 	TEXT("role", "who was on the chain"),
 	TEXT("state", "what it did: a column of hops, without _ns"),
 	TEXT("culprit", "behind whom it waited, or who ended its sleep"),
@@ -231,8 +230,7 @@ const struct sql_table described_tables[] = {
 { "migrations", "migrations", true, NULL, "Waits that ended on another CPU than the task last ran on.", COLUMNS(
 	TEXT("role", "who moved"),
 	TEXT("distance", "what the two CPUs share: 'smt', 'cache', 'node', or nothing: 'remote'"),
-	TEXT("reason", "'wake', 'exec', 'affinity', 'sched_ext', 'realtime', 'other', or a balancer: "
-	     "'periodic', 'active' or 'idle'"),
+	TEXT("reason", "'wake', 'exec', 'affinity', 'sched_ext', 'realtime', 'other', or a balancer: 'periodic', 'active' or 'idle'"),
 	INTEGER("count", "waits"),
 	TIME("ns", "their length"), MISSED) },
 { "cpu_pairs", "cpu_pairs", true, NULL, "The same waits, by CPU. Two of the names need their quotes.", COLUMNS(
@@ -242,7 +240,7 @@ const struct sql_table described_tables[] = {
 	INTEGER("count", "waits"),
 	TIME("ns", "their length"), MISSED) },
 { "interrupts", "interrupts", true, "without --wakeups-only", "The interrupts that took from each role's run time.",
-  COLUMNS(
+	COLUMNS(
 	TEXT("role", "who was interrupted"),
 	TEXT("interrupt", "'irq:NAME', 'softirq:NAME' or 'timer'"),
 	INTEGER("count", "times"),
@@ -255,9 +253,7 @@ const struct sql_table described_tables[] = {
 	REAL("mean_depth", "how many tasks were in the queue as a wait began, with this one"), MISSED) },
 { "wakeup_outcomes", "wakeup_outcomes", true, "with --decisions", "How each role's wakeups got a CPU.", COLUMNS(
 	TEXT("role", "who was woken"),
-	TEXT("outcome", "'idle' or 'preempted' if at once; else why it queued: 'class', 'policy', 'sched_ext', "
-	     "'others_first', 'slice', or EEVDF's 'ineligible', 'later_deadline', 'not_first', 'protected' "
-	     "or 'not_tried'"),
+	TEXT("outcome", "'idle' or 'preempted' if at once; else why it queued: 'class', 'policy', 'sched_ext', 'others_first', 'slice', or EEVDF's 'ineligible', 'later_deadline', 'not_first', 'protected' or 'not_tried'"),
 	INTEGER("count", "wakeups"),
 	TIME("ns", "their latency"),
 	INTEGER("lags", "those whose EEVDF lag is known"),
@@ -274,8 +270,7 @@ const struct sql_table described_tables[] = {
 	TIME("held_ns", "how long it had kept it"), MISSED) },
 { "slices", "slices", true, "with --decisions", "Each role's turns on a CPU, by how they ended.", COLUMNS(
 	TEXT("role", "who ran"),
-	TEXT("end", "'slept', 'yielded', 'expired' if its slice ran out, or preempted before that: by a "
-	     "'higher_class', or else 'cut_short'"),
+	TEXT("end", "'slept', 'yielded', 'expired' if its slice ran out, or preempted before that: by a 'higher_class', or else 'cut_short'"),
 	INTEGER("count", "turns"),
 	TIME("used_ns", "their length"),
 	INTEGER("grants", "those that began with a known slice"),
@@ -292,9 +287,8 @@ const struct sql_table described_tables[] = {
 	INTEGER("count", "times that the sign was seen"),
 	INTEGER("chances", "times that it could have been")) },
 { "stacks", "stacks", true, "with --stacks or --profile", "Where tasks ran and waited. Never add up different kinds.",
-  COLUMNS(
-	TEXT("kind", "'cpu' (running; from --profile), 'event' (from --sample), or from --stacks: 'sleep', "
-	     "a wait ('wakeup', 'preempt', 'yield'), or 'waker' where it ended another's sleep"),
+	COLUMNS(
+	TEXT("kind", "'cpu' (running; from --profile), 'event' (from --sample), or from --stacks: 'sleep', a wait ('wakeup', 'preempt', 'yield'), or 'waker' where it ended another's sleep"),
 	TEXT("role", "whose stack it is"),
 	TEXT("peer", "for a sleep, a wakeup or a waker: the other role"),
 	TEXT("end", "'complete', or why the outermost frames are missing"),
@@ -308,7 +302,7 @@ const struct sql_table described_tables[] = {
 	TIME("self_ns", "in itself"),
 	TIME("total_ns", "with what it called")) },
 { "pmu", "pmu/cores roles situations events", true, "with --counters",
-  "Performance counters, by what came before each turn on a CPU.", COLUMNS(
+	"Performance counters, by what came before each turn on a CPU.", COLUMNS(
 	TEXT("cpus", "the CPUs of this kind of core", "^^^cpus"),
 	TEXT("role", "who ran", "^^role"),
 	COLUMN(SQL_KEY, "situation", "such as 'warm', 'wakeup', 'preemption' or 'migration_cache'", "^"),
@@ -317,13 +311,12 @@ const struct sql_table described_tables[] = {
 	COLUMN(SQL_KEY, "event", "its name", ""),
 	INTEGER("count", "events", "")) },
 { "callbacks", "sched_ext/callbacks", false, "under sched_ext with --decisions",
-  "A sched_ext scheduler's callbacks, for the whole machine.", COLUMNS(
+	"A sched_ext scheduler's callbacks, for the whole machine.", COLUMNS(
 	TEXT("name", "the BPF function"),
 	INTEGER("count", "calls"),
 	TIME("ns", "the time in them")) },
 { "system", "system", true, NULL, "The kernel's own totals, for the whole machine.", COLUMNS(
-	COLUMN(SQL_KEY, "name", "'busy_ns', 'idle_ns', 'iowait_ns', 'steal_ns', 'cpu_pressure_ns', "
-	      "'io_pressure_ns', 'memory_pressure_ns' or 'energy_uj'", ""),
+	COLUMN(SQL_KEY, "name", "'busy_ns', 'idle_ns', 'iowait_ns', 'steal_ns', 'cpu_pressure_ns', 'io_pressure_ns', 'memory_pressure_ns' or 'energy_uj'", ""),
 	INTEGER("value", "nanoseconds, or microjoules", "")) },
 { "lost", "lost", true, NULL, "What was dropped. If a value is not 0, the other tables may lack something.", COLUMNS(
 	COLUMN(SQL_KEY, "name", "a counter, such as 'other_flows'", ""),
