@@ -259,6 +259,7 @@ static void load_tables(struct loader *loader,
 			load_table(loader, one);
 	json_object_put(loader->report);
 	loader->report = NULL;
+	loader->recording = NULL;
 }
 
 /* The first snapshot is taken at once, so its interval joins the next. */
