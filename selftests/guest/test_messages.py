@@ -149,7 +149,8 @@ def each_request_to_an_event_loop_is_one_flow():
         note(f"{clients} clients over {kind}")
         near(flow["count"], own["count"], "requests", 0.01)
         near(mean(flow), own["mean_ns"], "mean", 0.1)
-        near(flow["p99_ns"], own["p99_ns"], "p99", 0.1)
+        # A bucket's error, and the client's time before it has sent.
+        near(flow["p99_ns"], own["p99_ns"], "p99", 0.0625 + 0.05)
 
 
 @test

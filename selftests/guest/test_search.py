@@ -7,16 +7,14 @@ from pathlib import Path
 from harness import note, one_cpu, set_for_test, slow_test, spawn
 from test_bench import bench, knobs
 
-WORK = ["workload", "team", 0, 1, 4, 30000, 0]
 
-
-def search(*given):
+def search(workload, *given):
     one_cpu()
     # Between autogroups, nice does nothing.
     set_for_test("/proc/sys/kernel/sched_autogroup_enabled", 0)
     original = knobs()
     result = json.loads(bench(given, "--search", "-n", 4, "--warm-up", 0,
-                              "--json", "--", *WORK).stdout)
+                              "--json", "--", "workload", *workload).stdout)
     note(json.dumps(result["search"], indent=1))
     assert knobs() == original
     return result, {one["setting"]: one
@@ -26,7 +24,7 @@ def search(*given):
 @slow_test
 def beside_a_hog_it_finds_nice():
     spawn("workload", "spinners", 1000000, 2)
-    result, candidates = search("nice:5")
+    result, candidates = search(["team", 0, 1, 4, 30000, 0], "nice:5")
     assert result["search"]["winner"] == "nice:-10"
     assert "hog" in candidates["nice:-10"]["why"]
     assert candidates["nice:5"]["heats"] == 1
@@ -37,7 +35,8 @@ def beside_a_hog_it_finds_nice():
 
 
 @slow_test
-def for_one_thread_alone_no_setting_is_better():
-    result, candidates = search("nice:-5", "policy:batch")
-    assert len(candidates) >= 2
+def for_a_fixed_time_no_setting_is_better():
+    """Its hogs wait much, which suggests knobs, but a timer ends the run."""
+    result, candidates = search(["spinners", 1500, 2], "nice:-5")
+    assert len(candidates) >= 3
     assert result["search"]["winner"] is None

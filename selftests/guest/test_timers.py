@@ -44,7 +44,10 @@ def check_cyclictest(way, state, culprit):
     hop = next(sample for sample in report["worst"]
                if sample["path"] == flow["path"])["hops"][1]
     note(hop)
-    assert hop["by_state"][state] > 0.8 * truth and hop["culprit"] == culprit
+    assert hop["culprit"] == culprit
+    # A timer that fires just before the delay leaves its task queued instead.
+    assert hop["by_state"]["late"] + hop["by_state"]["queue"] > 0.8 * truth
+    assert flow["by_state"][state] > 0.5 * flow["total_ns"], flow["by_state"]
 
 
 @version_sensitive
