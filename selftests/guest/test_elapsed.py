@@ -86,6 +86,9 @@ def a_delay_counts_on_the_path_and_not_off_it():
         "answer", "preempt", "thief"), first
     near(first["delta_ns"], rounds * on_path, "the planted delay")
     assert first["low_ns"] <= first["delta_ns"] <= first["high_ns"]
+    # As it starts, the program meets the recorder, and reads the host's files.
+    rest = [cause for cause in rest if cause["role"] != "workload"
+            or not re.match("schedflow|irq:virtio", cause["culprit"] or "")]
     # An idle guest's clock is the host's, so a nap can be far too long.
     naps = [cause for cause in rest if cause["culprit"] == "timer"]
     unexplained = (sum(cause["delta_ns"] for cause in naps)

@@ -228,6 +228,11 @@ def snapshots_keep_out_of_the_way():
     one_cpu()
     # As on 8 CPUs. A slice that is shorter than a nap would end in time anyway.
     set_for_test(slice_file(), 3 * MS)
+    # khugepaged would hold the sleeper up too.
+    pages = Path("/sys/kernel/mm/transparent_hugepage/enabled")
+    if pages.exists():
+        set_for_test(pages, "never",
+                     re.search(r"\[(.*)\]", pages.read_text())[1])
     recorder = start_recorder("-a", "--group", "name", "--interval", "100ms")
     run("workload", "names", 280)
     run("workload", "sleeper", 1500, 0, 0)
@@ -248,7 +253,7 @@ def top_prints_each_interval_in_batch_mode():
     spawn("workload", "sleeper", 1000000, 0, 0)
     text = run("schedflow", "top", "-a", "--batch", "-n", 2, "--interval",
                "300ms", "--table", "edges").stdout
-    counts = re.findall(r"^  timer +sleeper +(\d+) ", text, re.M)
+    counts = re.findall(r"^  timer +sleeper +\S+ ms +(\d+) ", text, re.M)
     assert len(counts) == text.count(" the last 3") == 2, text
     # It naps for 1 ms, and its timers have no slack.
     near(int(counts[1]), 290, "its wakeups in 300 ms", 0.15)

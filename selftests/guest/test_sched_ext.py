@@ -10,6 +10,7 @@ from pathlib import Path
 from harness import (MS, WAITS, defer, near, note, record, record_workload, run,
                      spawn, timed_test, wait_for)
 from test_bench import SCX_STATE, bench
+from test_tracefs import row
 
 EVENTS = Path("/sys/kernel/sched_ext/root/events")
 
@@ -31,7 +32,7 @@ def load_scheduler(*command):
 
 
 def rows(report, table, key, role):
-    return {row[key]: row for row in report[table] if row["role"] == role}
+    return {one[key]: one for one in report[table] if one["role"] == role}
 
 
 def shares(pairs):
@@ -44,7 +45,7 @@ def shares(pairs):
 
 
 def unexplained(report):
-    found = shares((row["culprit"], row["ns"]) for row in report["culprits"])
+    found = shares((one["culprit"], one["ns"]) for one in report["culprits"])
     return found["(elsewhere)"] + found["(earlier)"]
 
 
@@ -59,6 +60,10 @@ def four_hogs_share_one_queue():
     # Now and then a thread of the kernel's waits there too.
     assert 1.9 < queues["dsq:0"]["mean_depth"] < 3.5, queues
     assert shares(report.culprits("hog").items())["hog"] > 0.9
+
+    shown = row("queues", "hog", "dsq:0")
+    assert int(shown[2]) == queues["dsq:0"]["count"], shown
+    assert abs(float(shown[-1]) - queues["dsq:0"]["mean_depth"]) < 0.1, shown
 
     slices = rows(report, "slices", "end", "hog")
     expired = slices["expired"]
@@ -91,7 +96,7 @@ def callbacks_and_events_are_the_kernels():
     found = report["sched_ext"]
     note(found)
     assert least and least <= collections.Counter(found["events"]) <= most
-    calls = {row["name"]: row for row in found["callbacks"]}
+    calls = {one["name"]: one for one in found["callbacks"]}
     near(calls["simple_running"]["count"],
          sum(role["switches"] for role in report["roles"]), "turns", 0.15)
     assert 0 < calls["simple_running"]["ns"] < report["elapsed_ns"]

@@ -2,10 +2,11 @@
 """Each of the schedulers in the kernel's source, and what is known of it."""
 
 import json
+import re
 from pathlib import Path
 
-from harness import (MS, Report, finish, near, note, run, scheduler_test, spawn,
-                     start_recorder, wait_for)
+from harness import (MS, Report, finish, near, note, read, run, scheduler_test,
+                     spawn, start_recorder, wait_for)
 from test_bench import SCX_STATE, bench
 from test_sched_ext import is_enabled, load_scheduler, shares, unexplained
 
@@ -104,6 +105,9 @@ def an_ejection_is_explained():
          float(ejection["reason"].split()[-1].rstrip("s)")) * 1000 * MS,
          "the stall")
     assert longest["queue"] == "bpf"
+    note(read("ejection"))
+    assert ejection["reason"] in read("ejection")
+    assert re.search(rf" {longest['tid']} .*bpf +- +\d+% hog", read("ejection"))
     assert longest["culprits"][0]["culprit"] == "hog"
 
 

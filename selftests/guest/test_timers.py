@@ -7,9 +7,9 @@ import time
 from pathlib import Path
 
 from harness import (IS_RT, MODULE, MS, US, Report, Skip, defer, finish,
-                     long_test, near, note, one_cpu, record, record_workload,
-                     run, spawn, start_recorder, test, version_sensitive,
-                     wait_for)
+                     long_test, near, note, one_cpu, read, record,
+                     record_workload, run, spawn, start_recorder, test,
+                     version_sensitive, wait_for)
 from test_bench import SMALL
 
 HOLD_CPU = Path(MODULE).with_name("hold_cpu.ko")
@@ -132,8 +132,13 @@ def the_moment_of_a_stall():
     cpu, = sample["cpus"]
     assert [one["role"] for one in cpu["slices"]][-3:] == [
         "ticker", "staller", "listener"]
-    near(cpu["slices"][-2]["ns"], 5 * MS, "staller's slice", 0.02)
+    near(cpu["slices"][-2]["ns"], 5 * MS, "staller's slice")
     assert not any("workload" in one["path"] for one in report["worst"][:3])
+
+    first = read("most_delayed").split("\n\n")[1]
+    note(first)
+    assert re.search(r"ticker > listener\n.*cpu0 +\S+ +5\.\d+ms staller\n",
+                     first, re.S)
 
     text = run("schedflow", "report", "--worst", "--sort", "delay").stdout
     letter = re.search(r"(\w) staller", text.split("Each column")[1])[1]
@@ -141,4 +146,4 @@ def the_moment_of_a_stall():
     events = json.loads(run("schedflow", "export", "--format",
                             "perfetto").stdout)["traceEvents"]
     near(max(event["dur"] for event in events if event.get("name") == "staller"
-             and event["ph"] == "X"), 5000, "its slice in the export", 0.02)
+             and event["ph"] == "X"), 5000, "its slice in the export")

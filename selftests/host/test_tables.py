@@ -161,7 +161,7 @@ class Sweeps(Recorded):
             (100, 0))
         self.assertIn(400 - by_path["rare"]["count"],
                       range(by_path["rare"]["most_in_other"] + 1))
-        self.assertRegex(self.output("report"),
+        self.assertRegex(self.output("report", "--section=flows"),
                          r"timer > rare .*\n(  .*\n)+  Up to \d+ more can be")
 
     def test_a_window_holds_only_its_own_part_of_a_long_sleep(self):
