@@ -6,7 +6,8 @@ import shutil
 from pathlib import Path
 
 import test_elapsed
-from harness import US, long_test, near, note, one_cpu, run, set_for_test
+from harness import (US, long_test, near, note, one_cpu, run, set_for_test,
+                     slow_test)
 from test_bench import FIFO, bench, need_sched_ext
 from test_conditions import slice_file
 
@@ -65,7 +66,7 @@ def a_backlog_tells_the_scheduler_from_a_slow_stage():
                    for cause in result["causes"]) == (expected[1] == "hog")
 
 
-@long_test
+@slow_test
 def planted_hog_slice_nice_and_work():
     one_cpu()
     alone, crowded = planted("alone", 0), planted("crowded", 2)
@@ -83,7 +84,7 @@ def planted_hog_slice_nice_and_work():
           culprit="hog-*")
 
 
-@long_test
+@slow_test
 def planted_affinity():
     wide, narrow = (runs(f"pinned-{pin}", "pinned", 25, 150, 60000, 0, pin)
                     for pin in (0, 1))
@@ -111,7 +112,7 @@ def fifo_slows_the_pipeline():
         check(cause, "culprit_slice", state="queue", culprit="hog-*")
 
 
-@long_test
+@slow_test
 def fifo_speeds_hackbench_up():
     # The host's folders would wake tasks with their interrupts.
     program = Path(shutil.copy(shutil.which("hackbench"), ".")).resolve()

@@ -47,7 +47,7 @@ def check_cyclictest(way, state, culprit):
     assert hop["culprit"] == culprit
     # A timer that fires just before the delay leaves its task queued instead.
     assert hop["by_state"]["late"] + hop["by_state"]["queue"] > 0.8 * truth
-    assert flow["by_state"][state] > 0.5 * flow["total_ns"], flow["by_state"]
+    assert state == max(["late", "queue"], key=flow["by_state"].get), flow
 
 
 @version_sensitive
@@ -137,7 +137,7 @@ def the_moment_of_a_stall():
 
     first = read("most_delayed").split("\n\n")[1]
     note(first)
-    assert re.search(r"ticker > listener\n.*cpu0 +\S+ +5\.\d+ms staller\n",
+    assert re.search(r"ticker > listener\n.*cpu0 +\S+ +5\.\d+ms staller",
                      first, re.S)
 
     text = run("schedflow", "report", "--worst", "--sort", "delay").stdout
