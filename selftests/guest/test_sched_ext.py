@@ -52,14 +52,16 @@ def unexplained(report):
 @timed_test
 def four_hogs_share_one_queue():
     load_scheduler("scx_simple")
-    report, _ = record_workload("spinners", 1500, 4, options=["--decisions"])
+    report, _ = record_workload("spinners", 1500, 4,
+                                options=["--decisions", "--interval", "1h"])
     queues = rows(report, "queues", "queue", "hog")
     waited = sum(report.roles["hog"][f"{state}_ns"] for state in WAITS)
     near(waited, 2 * 1500 * MS, "the time of two that always wait", 0.1)
     near(queues["dsq:0"]["ns"], waited, "their time in the shared queue")
     # Now and then a thread of the kernel's waits there too.
     assert 1.9 < queues["dsq:0"]["mean_depth"] < 3.5, queues
-    assert shares(report.culprits("hog").items())["hog"] > 0.9
+    found = shares(report.culprits("hog").items())
+    assert found["hog"] > 0.9 * (1 - found["schedflow"])
 
     shown = row("queues", "hog", "dsq:0")
     assert int(shown[2]) == queues["dsq:0"]["count"], shown

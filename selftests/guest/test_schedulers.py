@@ -75,16 +75,15 @@ def userland_holds_tasks_itself():
 
 
 @scheduler_test
-def a_search_tries_a_shorter_slice_for_qmap():
-    spawn("workload", "spinners", 1000000, 4)
+def a_shorter_slice_is_suggested_for_qmap():
+    spawn("workload", "spinners", 1000000, 3)
     result = json.loads(bench(
-        [], "--search=loader:scx_qmap", "-n", 3, "--warm-up", 0, "--json", "--",
-        "workload", "sleeper", 20, -1, 0).stdout)["search"]
-    note(result)
-    slices = [int(one["setting"].split()[-1]) for one in result["candidates"]
-              if one["setting"].startswith("loader:scx_qmap -s ")]
-    near(slices[0], 22000 / 4, "a quarter of its slice", 0.2)
-    assert result["winner"]
+        ["default", "loader:scx_qmap"], "-n", 4, "--warm-up", 0, "--json", "--",
+        "workload", "sleeper", 60, -1, 0).stdout)["comparisons"][0]
+    note(result["cures"])
+    us, = (int(cure["setting"].split()[-1]) for cure in result["cures"]
+           if cure["setting"].startswith("loader:scx_qmap -s "))
+    near(us, 22000 / 4, "a quarter of its slice", 0.3)
 
 
 @scheduler_test

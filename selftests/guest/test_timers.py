@@ -40,9 +40,12 @@ def check_cyclictest(way, state, culprit):
     report = Report()
     flow = next(flow for flow in report["flows"] if flow["path"][0] == "timer"
                 and flow["path"][1].startswith("cyclictest:"))
-    near(flow["max_ns"], truth, "the maximum", 0.1)
-    hop = next(sample for sample in report["worst"]
-               if sample["path"] == flow["path"])["hops"][1]
+    # What a task runs after it has read its clock is in the flow's time too.
+    assert flow["max_ns"] >= truth
+    hop = max((sample["hops"][1] for sample in report["worst"]
+               if sample["path"] == flow["path"]),
+              key=lambda hop: hop["delay_ns"] + hop["by_state"]["late"])
+    near(hop["delay_ns"] + hop["by_state"]["late"], truth, "the maximum", 0.1)
     note(hop)
     assert hop["culprit"] == culprit
     # A timer that fires just before the delay leaves its task queued instead.
