@@ -30,11 +30,11 @@ def holder(way, us, times):
             done"""]
 
 
-def check_cyclictest(way, state, culprit):
+def check_cyclictest(way, state, culprit, loops=120):
     load_helper()
     spawn(*holder(way, 480, 10000))
     said = run("schedflow", "record", *SMALL, "--", "cyclictest", "-qm", "-p80",
-               "-i537", "-l120").stdout
+               "-i537", f"-l{loops}").stdout
     truth = int(re.search(r"Max: +(\d+)", said)[1]) * US
     assert truth > 400 * US, said
     report = Report()
@@ -79,7 +79,8 @@ def need_softirqs_in_interrupts():
 @test
 def cyclictest_behind_a_softirq():
     need_softirqs_in_interrupts()
-    check_cyclictest("softirq", "queue", "timer")
+    # It comes only at each tick, and so is seldom met at its start.
+    check_cyclictest("softirq", "queue", "timer", loops=700)
 
 
 @version_sensitive
