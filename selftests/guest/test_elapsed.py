@@ -183,6 +183,8 @@ def a_spinning_barrier_is_named():
 @test
 def a_run_of_fixed_length_gives_the_path_of_its_work():
     one_cpu()
+    # Beside a neighbour, reading these from the host would take seconds.
+    run("sh", "-c", "sleep 0; workload team 0 1 1 1 0")
     neighbour()
     run("schedflow", "record", "-f", *SMALL, "--metric", "rate (.*)",
         "--better", "higher", "--unit", "ops/s", "--", "sh", "-c",
