@@ -27,6 +27,8 @@ _KERNEL_ARGUMENTS = (
     "loglevel=5",  # warnings and worse
     "mitigations=off",
     "cryptomgr.notests",  # their threads would compete with the command
+    # Clearing or gathering a huge page takes an emulated CPU several ms.
+    "transparent_hugepage=madvise",
 )
 _X86_KERNEL_ARGUMENTS = (
     "console=ttyS0",
