@@ -21,7 +21,8 @@ _GUEST = (*_SHELL_TOOLS, "busybox-static", "kmod", "libc-bin", "mount",
           "redis-tools", "libbpf1", "libdw1", "libelf1", "libjson-c5",
           "libncursesw6", "libsqlite3-0", "ncurses-base")
 _SYSROOT = ("libbpf-dev", "libc6-dev", "libdw-dev", "libelf-dev",
-            "libjson-c-dev", "libncurses-dev", "libsqlite3-dev", "zlib1g-dev")
+            "libiberty-dev", "libjson-c-dev", "liblzma-dev", "libncurses-dev",
+            "libsqlite3-dev", "zlib1g-dev")
 _COMPILER = (*_SHELL_TOOLS, "gcc", "make", "kmod", "libdw1", "libelf1")
 
 # What the maintainer scripts would have left behind.
