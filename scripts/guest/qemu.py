@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from . import roots
+from . import cache, roots
 from .console import has_booted, stalled_at_boot
-from .host import Failure, program
+from .host import GUEST_FILES, Failure, program, run
 from .kernels import Kernel
 from .nudge import Nudger
 from .shares import Share
@@ -194,13 +194,29 @@ def uart_options(ports: Sequence[str]) -> list[str]:
     return options
 
 
+def _punctual(machine: Machine) -> list[str]:
+    """A replayed guest skips its idle time, and so needs no such help."""
+    if machine.icount_shift is None or machine.replay_options:
+        return []
+    source = GUEST_FILES / "punctual.c"
+
+    def build(folder: Path) -> None:
+        run("gcc", "-O2", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC",
+            "-o", folder / "punctual.so", source)
+
+    folder = cache.entry("tools", "punctual", source.read_text(), build)
+    # LD_PRELOAD is split at spaces, which the cache's path may have.
+    return [program("env"), f"LD_LIBRARY_PATH={folder}",
+            "LD_PRELOAD=punctual.so"]
+
+
 def command_line(machine: Machine, initramfs: str, console: Path,
                  seconds: int) -> list[str]:
     """Return a command that ends with its parent, or after those seconds."""
     return [program("setpriv"), "--pdeathsig", "KILL",
             # Its own timer stops QEMU even while our reader blocks us.
             program("timeout"), "--foreground", "--signal=KILL", str(seconds),
-            program("setpriv"), "--pdeathsig", "KILL",
+            program("setpriv"), "--pdeathsig", "KILL", *_punctual(machine),
             *_machine_options(machine), "-initrd", initramfs,
             "-chardev", f"file,id=console,path={escaped(console)}",
             "-serial", "chardev:console"]
