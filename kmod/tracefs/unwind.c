@@ -56,9 +56,9 @@ static ssize_t tables_read(struct file *file, char __user *buf, size_t count,
 {
 	if (file->f_cred != current_cred())
 		return -EPERM;
-	if (count < sizeof(struct sf_file_notice))
+	if (count < offsetof(struct sf_file_notice, root))
 		return -EINVAL;
-	return sf_server_read_notice(file, buf);
+	return sf_server_read_notice(file, buf, count);
 }
 
 static __poll_t tables_poll(struct file *file, poll_table *wait)

@@ -77,22 +77,22 @@ static noinline bool look_up_code(struct sf_mappings *mappings,
 	found.offset = (u64)vma->vm_pgoff << PAGE_SHIFT;
 	found.is_vdso = sf_vma_is_vdso(vma);
 	has_key = sf_file_key_of(vma, &key);
-	if (has_key) {
-		found.file = sf_file_find(files, &key);
-		if (!found.file && vma->vm_file)
-			unknown = get_file(vma->vm_file);
-	}
+	if (!has_key)
+		key = sf_anonymous_key();
+	found.file = sf_file_find(files, &key);
+	if (has_key && !found.file && vma->vm_file)
+		unknown = get_file(vma->vm_file);
 	mmap_read_unlock(mm);
 
-	if (has_key && !found.file)
+	if (!found.file)
 		found.file = sf_file_add(files, &key, unknown);
 	if (unknown)
 		fput(unknown);
-	if (!found.file)
+	if (!has_key || !found.file)
 		found.offset = found.start;
 
 	/* A file that was refused is asked for, and counted, each time. */
-	if ((found.file || !has_key) && mappings->nr_codes < SF_KEPT_MAPPINGS)
+	if (found.file && mappings->nr_codes < SF_KEPT_MAPPINGS)
 		mappings->codes[mappings->nr_codes++] = found;
 	describe(&found, code);
 	return true;

@@ -8,6 +8,9 @@
 /* Of one file, so that one that keeps changing leaves room for the others. */
 #define MAX_VERSIONS 64
 
+/* Processes come and go, so their anonymous code gets only a part of the ids. */
+#define ANONYMOUS_SHARE 4
+
 /* What kmalloc() takes for a file and its notice, without its path. */
 #define FILE_COST (roundup_pow_of_two(sizeof(struct sf_file)) + SF_NOTICE_SIZE)
 
@@ -29,10 +32,12 @@ struct sf_files *sf_files_create(const struct sf_lease *lease,
 	return files;
 }
 
-static const char *copy_path(struct file *mapped)
+static const char *copy_path(const struct sf_file_key *key, struct file *mapped)
 {
 	char *buf, *path;
 
+	if (sf_is_anonymous(key))
+		return kstrdup(SF_ANONYMOUS_PATH, GFP_KERNEL);
 	if (!mapped)
 		return kstrdup("[vdso]", GFP_KERNEL);
 	buf = kmalloc(PATH_SIZE, GFP_KERNEL);
@@ -60,7 +65,7 @@ static struct sf_file *make_file(const struct sf_files *files,
 
 	if (!file)
 		return NULL;
-	file->path = copy_path(mapped);
+	file->path = copy_path(key, mapped);
 	if (!file->path) {
 		kfree(file);
 		return NULL;
@@ -72,8 +77,12 @@ static struct sf_file *make_file(const struct sf_files *files,
 	return file;
 }
 
-static bool has_room(const struct sf_files *files)
+static bool has_room(const struct sf_files *files,
+		     const struct sf_file_key *key)
 {
+	if (sf_is_anonymous(key) &&
+	    READ_ONCE(files->nr_anonymous) >= files->capacity / ANONYMOUS_SHARE)
+		return false;
 	return READ_ONCE(files->count) < files->capacity &&
 	       READ_ONCE(files->room) >= FILE_COST + PATH_SIZE;
 }
@@ -96,7 +105,7 @@ static bool publish(struct sf_files *files, struct sf_file *file,
 	struct sf_file **bucket = &files->buckets[sf_file_bucket(&file->key)];
 	size_t cost = FILE_COST + roundup_pow_of_two(strlen(file->path) + 1);
 
-	if (!has_room(files) ||
+	if (!has_room(files, &file->key) ||
 	    count_versions(*bucket, &file->key) >= MAX_VERSIONS)
 		return false;
 	file->registered = sf_registry_find(&file->key);
@@ -104,6 +113,8 @@ static bool publish(struct sf_files *files, struct sf_file *file,
 	if (!sf_load_begin(file, mapped) && !file->registered)
 		return false;
 	WRITE_ONCE(files->room, files->room - cost);
+	if (sf_is_anonymous(&file->key))
+		WRITE_ONCE(files->nr_anonymous, files->nr_anonymous + 1);
 	file->id = files->count + 1;
 	file->next = *bucket;
 	files->by_id[file->id] = file;
@@ -114,13 +125,16 @@ static bool publish(struct sf_files *files, struct sf_file *file,
 	return true;
 }
 
-/* @mapped is NULL for the vDSO. NULL without room, or a turn to be read. */
+/*
+ * @mapped is NULL for the vDSO and for anonymous code. Returns NULL without room,
+ * or a turn to be read.
+ */
 struct sf_file *sf_file_add(struct sf_files *files,
 			    const struct sf_file_key *key, struct file *mapped)
 {
 	struct sf_file *file, *fresh = NULL;
 
-	if (has_room(files))
+	if (has_room(files, key))
 		fresh = make_file(files, key, mapped);
 	mutex_lock(&sf_tables_mutex);
 	file = sf_file_find(files, key);

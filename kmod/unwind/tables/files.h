@@ -43,13 +43,34 @@ static inline void sf_lease_count(const struct sf_lease *lease,
 	local_irq_enable();
 }
 
-/* All zeros for the vDSO. Btrfs repeats inode numbers within one device. */
+/*
+ * All zeros for the vDSO; for anonymous code, see sf_anonymous_key(). Btrfs
+ * repeats inode numbers within one device.
+ */
 struct sf_file_key {
 	u64 device_and_generation;
 	u64 inode;
 	u64 size;
 	u64 ctime_ns;
 };
+
+#define SF_ANONYMOUS_DEVICE U64_MAX
+
+/* A JIT's addresses mean something only in one process, and until its exec. */
+static inline struct sf_file_key sf_anonymous_key(void)
+{
+	return (struct sf_file_key){
+		.device_and_generation = SF_ANONYMOUS_DEVICE,
+		.inode = current->tgid,
+		.size = current->self_exec_id,
+		.ctime_ns = current->group_leader->start_boottime,
+	};
+}
+
+static inline bool sf_is_anonymous(const struct sf_file_key *key)
+{
+	return key->device_and_generation == SF_ANONYMOUS_DEVICE;
+}
 
 struct sf_file {
 	/* Constant once it is in the index. */
@@ -78,6 +99,7 @@ struct sf_files {
 	size_t room; /* what is left of their memory; also read unlocked */
 	u32 capacity;
 	u32 count;
+	u32 nr_anonymous; /* also read unlocked */
 	struct sf_file *by_id[];
 };
 
@@ -145,14 +167,15 @@ int sf_registry_add(const struct sf_tables_command *command);
 int sf_registry_forget(void);
 
 /* server.c. @token is any address that tells descriptors apart. */
-#define SF_NOTICE_SIZE 64
+#define SF_NOTICE_SIZE 96
 
 int sf_server_join(const void *token, bool converts);
 void sf_server_leave(const void *token);
 bool sf_current_is_server(void);
 void sf_server_notify(struct sf_file *file, struct file *mapped);
 bool sf_server_has_notice(const void *token);
-ssize_t sf_server_read_notice(const void *token, void __user *buf);
+ssize_t sf_server_read_notice(const void *token, void __user *buf,
+			      size_t count);
 int sf_server_answer(const void *token, u32 id);
 void sf_server_drop_notices(void);
 

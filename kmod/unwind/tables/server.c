@@ -1,16 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The one program that is told of new files, to convert and to name them. */
+#include <linux/fs_struct.h>
 #include <linux/magic.h>
 #include <linux/mount.h>
 #include <linux/uaccess.h>
 
 #include "unwind/tables/files.h"
 
-/* Holds the file's path until the server takes it. */
+/* Holds its paths until the server takes it. */
 struct notice {
 	struct list_head node;
-	struct sf_file_notice told;
 	struct path path;
+	struct path root;
+	u64 start_ns;
+	u32 file;
+	u32 flags;
+	pid_t pid;
+	kuid_t fsuid;
 	kuid_t user;
 	u32 turn; /* users take turns, so that none can keep the others waiting */
 };
@@ -30,6 +36,7 @@ static void free_notice(struct notice *notice)
 {
 	if (notice->path.dentry)
 		path_put(&notice->path);
+	path_put(&notice->root);
 	kfree(notice);
 }
 
@@ -77,7 +84,7 @@ static bool is_fuse_under_overlay(const struct file *mapped)
 	       real != mapped->f_path.dentry->d_sb;
 }
 
-/* The session has met a new file. @mapped is NULL for the vDSO. */
+/* current has met a new file. @mapped is as for sf_file_add(). */
 void sf_server_notify(struct sf_file *file, struct file *mapped)
 {
 	struct notice *notice;
@@ -87,10 +94,16 @@ void sf_server_notify(struct sf_file *file, struct file *mapped)
 	if (!notice)
 		return;
 	notice->user = sf_current_user();
-	notice->told.file = file->id;
-	notice->told.flags = file->registered ? SF_NOTICE_HAS_TABLE : 0;
-	if (!mapped) {
-		notice->told.flags |= SF_NOTICE_VDSO;
+	notice->fsuid = current_fsuid();
+	notice->pid = task_tgid_vnr(current);
+	notice->start_ns = current->group_leader->start_boottime;
+	get_fs_root(current->fs, &notice->root);
+	notice->file = file->id;
+	notice->flags = file->registered ? SF_NOTICE_HAS_TABLE : 0;
+	if (sf_is_anonymous(&file->key)) {
+		notice->flags |= SF_NOTICE_ANONYMOUS;
+	} else if (!mapped) {
+		notice->flags |= SF_NOTICE_VDSO;
 	} else if (!is_fuse_under_overlay(mapped)) {
 		notice->path = mapped->f_path;
 		path_get(&notice->path);
@@ -185,25 +198,46 @@ static struct file *open_noticed(const struct notice *notice)
 			   current_cred());
 }
 
-static ssize_t tell(struct notice *notice, void __user *buf)
+static int reserve_fd(const struct file *file)
 {
-	struct file *file = open_noticed(notice);
-	int fd = IS_ERR(file) ? PTR_ERR(file) : get_unused_fd_flags(O_CLOEXEC);
-	bool told;
+	return IS_ERR(file) ? PTR_ERR(file) : get_unused_fd_flags(O_CLOEXEC);
+}
 
-	notice->told.fd = fd;
-	told = !copy_to_user(buf, &notice->told, sizeof(notice->told));
-	if (told && fd >= 0) {
+static void install_or_drop(struct file *file, int fd, bool install)
+{
+	if (install && fd >= 0) {
 		fd_install(fd, file);
 	} else if (!IS_ERR(file)) {
 		fput(file);
 		if (fd >= 0)
 			put_unused_fd(fd);
 	}
-	return told ? (ssize_t)sizeof(notice->told) : -EFAULT;
 }
 
-ssize_t sf_server_read_notice(const void *token, void __user *buf)
+static ssize_t tell(struct notice *notice, void __user *buf, size_t count)
+{
+	struct file *file = open_noticed(notice);
+	/* O_PATH asks nothing of the filesystem. */
+	struct file *root = dentry_open(&notice->root, O_PATH, current_cred());
+	struct sf_file_notice told = {
+		.file = notice->file,
+		.flags = notice->flags,
+		.pid = notice->pid,
+		.uid = from_kuid_munged(current_user_ns(), notice->fsuid),
+		.start_ns = notice->start_ns,
+	};
+	bool is_whole = count >= sizeof(told), copied;
+
+	count = is_whole ? sizeof(told) : offsetof(typeof(told), root);
+	told.fd = reserve_fd(file);
+	told.root = reserve_fd(root);
+	copied = !copy_to_user(buf, &told, count);
+	install_or_drop(file, told.fd, copied);
+	install_or_drop(root, told.root, copied && is_whole);
+	return copied ? (ssize_t)count : -EFAULT;
+}
+
+ssize_t sf_server_read_notice(const void *token, void __user *buf, size_t count)
 {
 	struct notice *notice = NULL;
 	ssize_t result;
@@ -218,7 +252,7 @@ ssize_t sf_server_read_notice(const void *token, void __user *buf)
 	mutex_unlock(&sf_tables_mutex);
 
 	if (notice) {
-		result = tell(notice, buf);
+		result = tell(notice, buf, count);
 		free_notice(notice);
 	}
 	return result;

@@ -144,6 +144,10 @@ static void keep_file(struct server *server,
 	int error = notice->fd < 0 ? -notice->fd : EMFILE;
 	int fd = -1;
 
+	if (notice->root >= 0)
+		close(notice->root);
+	if (notice->flags & SF_NOTICE_ANONYMOUS)
+		return;
 	if (notice->fd >= 0 && (rlim_t)notice->fd + SPARE_FDS < server->max_fds)
 		fd = fcntl(notice->fd, F_DUPFD_CLOEXEC, 0);
 	if (fd >= 0) {
@@ -165,6 +169,8 @@ static bool take_notice(struct server *server, struct sf_file_notice *notice)
 	if (taken && !(notice->flags & SF_NOTICE_VDSO) &&
 	    notice->file < SF_FILE_KERNEL)
 		keep_file(server, notice);
+	else if (taken && notice->root >= 0)
+		close(notice->root);
 	pthread_mutex_unlock(&server->lock);
 	return taken;
 }

@@ -111,14 +111,16 @@ static int label_place(struct places *places, const struct labels *labels,
 	const struct label *label;
 	char *base;
 
-	if (file == SF_FILE_NONE) {
-		place->name = own(places, xasprintf("0x%llx", offset));
-		return 0;
-	}
 	label = ARRAY_FIND(labels->items, labels->count,
 			   place_in_kernel(place) ?
 				   label_key(SF_RECORD_SYMBOL, offset) :
 				   label_key(SF_RECORD_FILE, file));
+	if (file == SF_FILE_NONE ||
+	    (label && !strcmp(label->text, SF_ANONYMOUS_PATH))) {
+		if (!place->name)
+			place->name = own(places, xasprintf("0x%llx", offset));
+		return 0;
+	}
 	if (!label)
 		return fail("a frame's file or symbol has no name");
 	if (place_in_kernel(place)) {

@@ -74,7 +74,7 @@ static void note_path(struct namer *namer, const struct sf_text_record *record)
 	if (record->id >= SF_FILE_KERNEL)
 		return;
 	file = file_by_id(namer, record->id);
-	if (file->path)
+	if (file->path || !strcmp(record->text, SF_ANONYMOUS_PATH))
 		return;
 	file->path = must_have(
 		strndup(record->text, record->head.size - sizeof(*record)));

@@ -48,7 +48,7 @@ enum sf_stack_end { SF_STACK_ENDS(SF_AS_ENUM) SF_NR_STACK_ENDS };
 #define SF_FRAME_OFFSET_BITS 48
 #define SF_FRAME_RETURN (1ULL << SF_FRAME_OFFSET_BITS)
 
-#define SF_FILE_NONE 0 /* code without a file; the offset is its address */
+#define SF_FILE_NONE 0 /* its file was refused; the offset is its address */
 #define SF_FILE_KERNEL 0x7fff /* the offset is the id of a SYMBOL record */
 
 static inline __u64 sf_frame(__u64 file, __u64 offset)
@@ -67,10 +67,13 @@ static inline __u64 sf_frame_offset(__u64 frame)
 	return frame & (SF_FRAME_RETURN - 1);
 }
 
+/* The code that one process has in no file. Its offsets are addresses. */
+#define SF_ANONYMOUS_PATH "[anonymous]"
+
 /*
- * A FILE record, with a path as the first task to meet it saw it, or "[vdso]";
- * or a SYMBOL record, with the name of a kernel function. The text is
- * untrusted, and ends with a NUL. Ids start at 1 and hold for the session.
+ * A FILE record, with a path as the first task to meet it saw it, "[vdso]" or
+ * SF_ANONYMOUS_PATH; or a SYMBOL record, with the name of a kernel function. The
+ * text is untrusted, and ends with a NUL. Ids start at 1 and hold for the session.
  */
 struct sf_text_record {
 	struct sf_record head;
@@ -144,17 +147,25 @@ struct sf_tables_command {
 
 #define SF_NOTICE_VDSO 0x1
 #define SF_NOTICE_HAS_TABLE 0x2 /* one is registered already */
+#define SF_NOTICE_ANONYMOUS 0x4 /* see SF_ANONYMOUS_PATH; there is no @fd */
 
 /*
  * A read returns one of these, or fails with EAGAIN: use poll(). Notices stay
  * until the next start, and keep a file reachable although it was deleted, or
- * lies in another mount namespace.
+ * lies in another mount namespace. A shorter read gets the part before @root.
  */
 struct sf_file_notice {
 	__u32 file; /* its id in this session */
 	__u32 flags;
 	__s32 fd; /* new, read-only and close-on-exec; or a negative errno */
 	__u32 pad;
+
+	/* Of the process that met the file, which may have exited since. */
+	__s32 root; /* its root directory: like @fd, but O_PATH */
+	__u32 pid; /* in its own pid namespace */
+	__u32 uid; /* the owner of the files that it makes */
+	__u32 pad2;
+	__u64 start_ns; /* by CLOCK_BOOTTIME */
 };
 
 #endif /* _UAPI_SCHEDFLOW_STACKS_H */
