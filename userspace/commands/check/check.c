@@ -6,7 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "commands/check/cost.h"
 #include "commands/check/counters.h"
+#include "commands/check/full.h"
 #include "commands/commands.h"
 #include "reader/kernel/config.h"
 #include "reader/kernel/module.h"
@@ -19,6 +21,7 @@
 #include "util/text.h"
 #include "util/units.h"
 
+#define DEFAULT_ROUNDS 21
 #define SUBJECT_WIDTH 26
 #define DETAIL_COLUMN (SUBJECT_WIDTH + 6)
 
@@ -288,6 +291,8 @@ static int check(const char *module)
 
 static struct {
 	const char *module, *sets;
+	bool is_full;
+	__u64 rounds; /* 0 if not given */
 } options;
 
 static int take_sets(const struct option_row *given)
@@ -306,6 +311,11 @@ static int take_loop(const struct option_row *given)
 static const struct option_row rows[] = {
 	{ "--module", 0, "PATH", "the schedflow.ko to try",
 	  SET_TEXT(options.module) },
+	{ "--full", 0, NULL,
+	  "instead, take a minute to check known answers and time a hop, and print a result for a bug report",
+	  SET_FLAG(options.is_full) },
+	{ "--rounds", 0, "N", "with --full, time the hop N times (21)",
+	  SET_COUNT(options.rounds) },
 	{ "--counters", 0, "[=SETS]",
 	  "instead, count a known loop with each of SETS (basic,topdown,memory), and compare with perf stat; leaves the module loaded",
 	  .take = take_sets, .values = COUNTER_SETS },
@@ -317,6 +327,17 @@ static int run_check(const struct command_line *line)
 {
 	if (line->nr_words)
 		return misuse("unexpected argument '%s'", line->words[0]);
+	if (options.is_full && options.sets)
+		return misuse("give either --full or --counters");
+	if (options.rounds && !options.is_full)
+		return misuse("--rounds needs --full");
+	if (options.rounds &&
+	    (options.rounds < LEAST_ROUNDS || options.rounds > MOST_ROUNDS))
+		return misuse("--rounds takes %d to %d", LEAST_ROUNDS,
+			      MOST_ROUNDS);
+	if (options.is_full)
+		return check_full(options.module,
+				  options.rounds ?: DEFAULT_ROUNDS);
 	return options.sets ? check_counters(options.sets, options.module) :
 			      check(options.module);
 }
@@ -326,16 +347,17 @@ const struct command check_command = {
 	.summary =
 		"say what works on this kernel, and how to fix what does not",
 	.usage =
-		"usage: schedflow check [--module PATH] [--counters[=SETS]]\n"
+		"usage: schedflow check [--module PATH] [--full | --counters[=SETS]]\n"
 		"\n"
 		"Says what works on this kernel, and how to fix what does not. As root, it loads\n"
 		"the module for the length of the check.\n",
 	.rows = rows,
 	.notes =
-		"The exit status is 0, or 2 if recording cannot work or counts differ.\n"
+		"The exit status is 0, or 2 if recording cannot work or figures differ.\n"
 		"\n"
 		"Examples:\n"
 		"  schedflow check\n"
+		"  schedflow check --full\n"
 		"  schedflow check --counters=basic\n",
 	.run = run_check,
 };
