@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Fetch Debian packages without touching the host's own apt state."""
 
+import os
 import re
 import time
 from collections.abc import Iterator, Sequence
@@ -52,9 +53,11 @@ class Archive:
     architecture: str
 
     def _sources(self) -> str:
-        mirror = _host_mirror("Debian")
+        mirror = os.environ.get("SCHEDFLOW_MIRROR") or _host_mirror("Debian")
         if not mirror:
-            raise Failure("apt knows no Debian mirror; run apt-get update")
+            raise Failure("apt knows no Debian mirror; on Debian, run apt-get "
+                          "update; elsewhere, set SCHEDFLOW_MIRROR to the "
+                          "address of one")
         if not KEYRING.exists():
             raise Failure(f"{KEYRING} is missing; run scripts/setup")
         sources = [(mirror, self.suite)]

@@ -2,12 +2,12 @@
 """Build the checkout for a guest, in folders of the cache."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from . import cache, roots, source
-from .host import CHECKOUT, JOBS, Failure, Word, run
+from .host import CHECKOUT, HOST_SUITE, JOBS, Failure, Word, run
 from .kernels import Kernel
 
 PARTS = ("module", "command", "helpers")
@@ -35,6 +35,15 @@ def _make(target: str, output: Path) -> list[Word]:
             target]
 
 
+def _make_in_builder(architecture: str, shared: Sequence[Path],
+                     make: Sequence[Word]) -> str:
+    """A newer host's programs would need a newer libc than the guests have."""
+    if HOST_SUITE == roots.BASE_SUITE:
+        return run(*make, merge_stderr=True)
+    return roots.run_inside(roots.builder(architecture), [CHECKOUT, *shared],
+                            *make)
+
+
 def make_module(kernel: Kernel, output: Path, *variables: str,
                 module: _Module = _PRODUCT) -> str:
     """Build a module in output, and return what the build said."""
@@ -47,12 +56,17 @@ def make_module(kernel: Kernel, output: Path, *variables: str,
         make += ["ARCH=arm64", f"CROSS_COMPILE={_CROSS_PREFIX}"]
     if "CONFIG_CC_IS_CLANG" in source.read_config(kernel.headers / ".config"):
         make.append(source.CLANG)
+    shared = [cache.folder("kernels"), output]
     try:
-        if kernel.suite == roots.HOST_SUITE:
-            return name_real_sources(run(*make, merge_stderr=True))
-        shared = [CHECKOUT, cache.folder("kernels"), output]
-        return name_real_sources(roots.run_inside(
-            roots.compiler(kernel.suite), shared, *make))
+        # A module needs the compiler that built its kernel.
+        if not kernel.is_packaged:
+            said = run(*make, merge_stderr=True)
+        elif kernel.suite == roots.BASE_SUITE:
+            said = _make_in_builder(kernel.architecture, shared, make)
+        else:
+            said = roots.run_inside(roots.compiler(kernel.suite),
+                                    [CHECKOUT, *shared], *make)
+        return name_real_sources(said)
     except Failure as failure:
         raise Failure(name_real_sources(str(failure))) from None
 
@@ -82,11 +96,13 @@ def _programs(part: str, architecture: str) -> dict[str, bytes]:
     """Build the command or the helpers, which suit every kernel."""
     output = _folder(architecture)
     make = _make(part, output)
+    shared = [output]
     if architecture == "arm64":
-        make += [f"CC={_CROSS_PREFIX}gcc",
-                 f"SYSROOT={roots.guest(roots.HOST_SUITE, architecture)}"]
+        sysroot = roots.guest(roots.BASE_SUITE, architecture)
+        make += [f"CC={_CROSS_PREFIX}gcc", f"SYSROOT={sysroot}"]
+        shared.append(sysroot)
     with cache.locked(f"build-{cache.digest(output)}"):
-        run(*make, merge_stderr=True)
+        _make_in_builder(architecture, shared, make)
         files = ([output / "schedflow", output / "fifo.bpf.o"]
                  if part == "command"
                  else list((output / "helpers").iterdir()))

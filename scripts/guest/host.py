@@ -2,6 +2,7 @@
 """Run the host's programs, and tell the user when that fails."""
 
 import os
+import platform
 import shlex
 import shutil
 import subprocess
@@ -13,6 +14,8 @@ CHECKOUT = Path(__file__).resolve().parents[2]
 GUEST_FILES = Path(__file__).resolve().parent
 CPUS = len(os.sched_getaffinity(0))
 JOBS = f"-j{CPUS}"
+# Such as "bookworm". Another distribution's matches no release of Debian's.
+HOST_SUITE = platform.freedesktop_os_release().get("VERSION_CODENAME")
 
 # What a calling make would otherwise pass down into our own builds.
 _MAKE_VARIABLES = {

@@ -20,6 +20,10 @@ class Kernel:
     boot_modules: tuple[Path, ...]  # in the order of loading
     installed_modules: Path | None = None  # the guest's /lib/modules
 
+    @property
+    def is_packaged(self) -> bool:
+        return self.name in _PACKAGED
+
 
 # Each name's archive, and its meta-packages with {} for image or headers.
 _PACKAGED = {
@@ -76,13 +80,13 @@ def _load_order(config: dict[str, str], modules: list[Path]) -> list[Path]:
     return order
 
 
-def _versioned_packages(archive: Archive, meta_package: str) -> set[str]:
+def versioned_packages(archive: Archive, meta_package: str) -> set[str]:
     """Follow a meta-package down to the parts of today's kernel."""
     found = set()
     for name in archive.dependencies(meta_package):
         if re.match(r"linux-(image|binary|modules|headers|kbuild|base)-\d",
                     name):
-            found |= {name} | _versioned_packages(archive, name)
+            found |= {name} | versioned_packages(archive, name)
     return found
 
 
@@ -95,8 +99,8 @@ def _relocate_headers(headers: Path, final_home: Path) -> None:
 
 
 def _install(archive: Archive, meta_package: str, home: Path) -> None:
-    packages = (_versioned_packages(archive, meta_package.format("image")) |
-                _versioned_packages(archive, meta_package.format("headers")))
+    packages = (versioned_packages(archive, meta_package.format("image")) |
+                versioned_packages(archive, meta_package.format("headers")))
     # kbuild's own tools run on the host, whatever the guest is.
     tools = {name for name in packages if name.startswith("linux-kbuild")}
     files = (archive.fetch(sorted(packages - tools)) +

@@ -14,7 +14,7 @@ from typing import IO
 
 from . import cache, roots
 from .console import has_booted, stalled_at_boot
-from .host import GUEST_FILES, Failure, program, run
+from .host import GUEST_FILES, HOST_SUITE, Failure, program, run
 from .kernels import Kernel
 from .nudge import Nudger
 from .shares import Share
@@ -78,26 +78,50 @@ def _path_of(file: IO[bytes]) -> str:
     return f"/dev/fd/{file.fileno()}"
 
 
-def _uses_hosts_qemu(machine: Machine) -> bool:
-    return (machine.kvm or machine.cpus == 1
-            or machine.icount_shift is not None)
-
-
-def _x86_emulator(machine: Machine) -> list[str]:
+def _emulator_suite(machine: Machine) -> str:
     """Pick a QEMU on which the kernel can patch its own code.
 
-    Where each CPU has a host thread, Debian 12's QEMU can go on running an
+    Where each x86 CPU has a host thread, Debian 12's QEMU can go on running an
     instruction that another CPU has replaced. Switching any tracepoint then
     ends in "Oops: int3". Debian 13's is used in its place.
     """
-    if _uses_hosts_qemu(machine):
-        return [program("qemu-system-x86_64")]
-    root = roots.emulator("trixie")
-    libraries = root / "usr/lib/x86_64-linux-gnu"
-    return [str(word) for word in (
-        libraries / "ld-linux-x86-64.so.2", "--library-path", libraries,
-        root / "usr/bin/qemu-system-x86_64",
-        "-L", root / "usr/share/qemu", "-L", root / "usr/share/seabios")]
+    is_parallel = machine.cpus > 1 and machine.icount_shift is None
+    return ("trixie" if is_parallel and machine.kernel.architecture == "amd64"
+            else roots.BASE_SUITE)
+
+
+def _punctual() -> Path:
+    """Return the folder of punctual.so."""
+    source = GUEST_FILES / "punctual.c"
+
+    def build(folder: Path) -> None:
+        run("gcc", "-O2", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC",
+            "-o", folder / "punctual.so", source)
+
+    return cache.entry("tools", "punctual", source.read_text(), build)
+
+
+def _emulator(machine: Machine, name: str, package: str) -> list[str]:
+    """Every host runs the same QEMU, since the guests' times depend on it."""
+    suite = _emulator_suite(machine)
+    variables, folders = [], []
+    # A replayed guest skips its idle time, and so needs no such help.
+    if machine.icount_shift is not None and not machine.replay_options:
+        # LD_PRELOAD is split at spaces, which the cache's path may have.
+        variables.append("LD_PRELOAD=punctual.so")
+        folders.append(str(_punctual()))
+    if machine.kvm or suite == HOST_SUITE:
+        command = [program(name)]
+    else:
+        root = roots.emulator(suite, package)
+        libraries = f"{root}/usr/lib/x86_64-linux-gnu"
+        variables.append(f"QEMU_MODULE_DIR={libraries}/qemu")
+        folders.append(libraries)
+        command = [f"{libraries}/ld-linux-x86-64.so.2",
+                   f"{root}/usr/bin/{name}", "-L", f"{root}/usr/share/qemu",
+                   "-L", f"{root}/usr/share/seabios"]
+    return [program("env"), *variables, f"LD_LIBRARY_PATH={':'.join(folders)}",
+            *command]
 
 
 def _x86_cpu(machine: Machine) -> str:
@@ -108,7 +132,8 @@ def _x86_cpu(machine: Machine) -> str:
         ",vendor=GenuineIntel" if machine.topology else "")
     # QEMU 7.2's cmpxchg16b can leave an earlier operand in EFLAGS. An interrupt
     # just after one, as in kmem_cache_alloc(), then ends in a double fault.
-    return model + (",cx16=off" if _uses_hosts_qemu(machine) else "")
+    is_old = _emulator_suite(machine) == "bookworm"
+    return model + (",cx16=off" if is_old else "")
 
 
 def _topology_options(machine: Machine) -> list[str]:
@@ -130,13 +155,14 @@ def _topology_options(machine: Machine) -> list[str]:
 def _machine_options(machine: Machine) -> list[str]:
     arguments = list(_KERNEL_ARGUMENTS)
     if machine.kernel.architecture == "arm64":
-        options = [program("qemu-system-aarch64"), "-machine",
-                   "virt,gic-version=3", "-cpu",
+        options = [*_emulator(machine, "qemu-system-aarch64",
+                              "qemu-system-arm"),
+                   "-machine", "virt,gic-version=3", "-cpu",
                    machine.cpu_model or "max,pauth-impdef=on"]
         arguments.append("console=ttyAMA0")
     else:
-        options = [*_x86_emulator(machine), "-machine",
-                   "q35,sata=off,smbus=off,i8042=off", "-cpu",
+        options = [*_emulator(machine, "qemu-system-x86_64", "qemu-system-x86"),
+                   "-machine", "q35,sata=off,smbus=off,i8042=off", "-cpu",
                    _x86_cpu(machine)]
         arguments += _X86_KERNEL_ARGUMENTS
         # Counted CPUs take turns only when a timer is due. 6.1 has none yet
@@ -194,29 +220,13 @@ def uart_options(ports: Sequence[str]) -> list[str]:
     return options
 
 
-def _punctual(machine: Machine) -> list[str]:
-    """A replayed guest skips its idle time, and so needs no such help."""
-    if machine.icount_shift is None or machine.replay_options:
-        return []
-    source = GUEST_FILES / "punctual.c"
-
-    def build(folder: Path) -> None:
-        run("gcc", "-O2", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC",
-            "-o", folder / "punctual.so", source)
-
-    folder = cache.entry("tools", "punctual", source.read_text(), build)
-    # LD_PRELOAD is split at spaces, which the cache's path may have.
-    return [program("env"), f"LD_LIBRARY_PATH={folder}",
-            "LD_PRELOAD=punctual.so"]
-
-
 def command_line(machine: Machine, initramfs: str, console: Path,
                  seconds: int) -> list[str]:
     """Return a command that ends with its parent, or after those seconds."""
     return [program("setpriv"), "--pdeathsig", "KILL",
             # Its own timer stops QEMU even while our reader blocks us.
             program("timeout"), "--foreground", "--signal=KILL", str(seconds),
-            program("setpriv"), "--pdeathsig", "KILL", *_punctual(machine),
+            program("setpriv"), "--pdeathsig", "KILL",
             *_machine_options(machine), "-initrd", initramfs,
             "-chardev", f"file,id=console,path={escaped(console)}",
             "-serial", "chardev:console"]

@@ -10,9 +10,10 @@ from pathlib import Path
 
 from . import cache
 from .archive import Archive, unpack
-from .host import GUEST_FILES, Word, run
+from .host import GUEST_FILES, HOST_SUITE, Word, run
 
-HOST_SUITE = "bookworm"
+# The guests' programs are built for this release, and by its compilers.
+BASE_SUITE = "bookworm"
 
 _SHELL_TOOLS = ("bash", "coreutils", "dash", "diffutils", "findutils", "grep",
                 "gzip", "mawk", "sed", "tar", "xz-utils")
@@ -24,6 +25,7 @@ _SYSROOT = ("libbpf-dev", "libc6-dev", "libdw-dev", "libelf-dev",
             "libiberty-dev", "libjson-c-dev", "liblzma-dev", "libncurses-dev",
             "libsqlite3-dev", "zlib1g-dev")
 _COMPILER = (*_SHELL_TOOLS, "gcc", "make", "kmod", "libdw1", "libelf1")
+_CROSS_COMPILER = ("gcc-aarch64-linux-gnu", "libc6-dev-arm64-cross")
 
 # What the maintainer scripts would have left behind.
 _FILES = {
@@ -58,6 +60,9 @@ def _compile_python(archive: Archive, root: Path) -> None:
     for library in root.glob("usr/lib/python3.*"):
         if archive.suite == HOST_SUITE:
             run(*compile_all, library)
+        elif archive.architecture != "amd64":
+            run_inside(guest(archive.suite, "amd64"), [library], *compile_all,
+                       library)
         else:
             run_inside(root, [], *compile_all,
                        "/" / library.relative_to(root))
@@ -76,6 +81,8 @@ def _populate(archive: Archive, packages: Sequence[str], root: Path) -> None:
         (root / name).write_text(text)
     for name, target in _LINKS.items():
         (root / name).symlink_to(target)
+    if (root / "usr/bin/gcc").exists():
+        (root / "usr/bin/cc").symlink_to("gcc")
     _make_library_links_relative(root)
     _compile_python(archive, root)
 
@@ -106,9 +113,29 @@ def compiler(suite: str) -> Path:
     return _root(f"{suite}-compiler", Archive(suite, "amd64"), _COMPILER)
 
 
-def emulator(suite: str) -> Path:
-    """Return a root with that release's QEMU for x86."""
-    return _root(f"{suite}-qemu", Archive(suite, "amd64"), ["qemu-system-x86"])
+def builder(architecture: str) -> Path:
+    """Return a root that builds for the guests as a host of BASE_SUITE does."""
+    packages = [*_COMPILER, *_SYSROOT, "bpftool", "clang-19", "usr-is-merged"]
+    if architecture != "amd64":
+        packages += _CROSS_COMPILER
+    return _root(f"{BASE_SUITE}-builder-{architecture}",
+                 Archive(BASE_SUITE, "amd64"), packages)
+
+
+def toolchain(suite: str, kernel_packages: Sequence[str]) -> Path:
+    """Return a root with a release's compilers, libraries and kernel headers.
+
+    The kernel's packages have its version in their names, so each new kernel
+    brings the tools of its day.
+    """
+    return _root(f"{suite}-toolchain", Archive(suite, "amd64"),
+                 [*_SHELL_TOOLS, *_SYSROOT, "bpftool", "clang", "gcc", "kmod",
+                  "make", *kernel_packages])
+
+
+def emulator(suite: str, package: str) -> Path:
+    """Return a root with one of that release's packages of QEMU."""
+    return _root(f"{suite}-qemu", Archive(suite, "amd64"), [package])
 
 
 def binutils(suite: str) -> Path:

@@ -20,7 +20,8 @@ PATIENCE_S = 180
 
 class Browser:
     def __init__(self):
-        program = os.environ.get("CHROMIUM") or shutil.which("chromium")
+        program = (os.environ.get("CHROMIUM") or shutil.which("chromium")
+                   or shutil.which("chromium-browser"))
         assert program, "chromium is missing; run scripts/setup"
         self.profile = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         # It reads descriptor 3, and writes 4.

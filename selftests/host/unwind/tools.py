@@ -14,7 +14,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parents[2] / "scripts"))
-from guest import roots  # noqa: E402
+from guest import host, roots  # noqa: E402
 
 ARM64, X86 = 2, 3
 CROSS = "aarch64-linux-gnu-"
@@ -59,7 +59,7 @@ def script(abi, commands):
 @functools.cache
 def prefix(suite):
     """Return what to put before 'readelf' to get that release's."""
-    if suite == roots.HOST_SUITE:
+    if suite == host.HOST_SUITE:
         return ""
     root = roots.binutils(suite)
     libraries = root / "usr/lib/x86_64-linux-gnu"
