@@ -15,6 +15,10 @@ X86_NAMES = "rax rdx rcx rbx rsi rdi rbp rsp".split()
 Machine = collections.namedtuple("Machine", "sp fp ra names")
 X86 = Machine(7, 6, "*(cfa-8)", ("rsp", "rbp"))
 ARM64 = Machine(31, 29, "r30+0", ("sp", "x29"))
+# Its tables number the registers as x86-64 does.
+I386 = Machine(7, 6, "*(cfa-4)", ("esp", "ebp"))
+I386_NUMBERS = [0, 2, 1, 3, 7, 6, 4, 5]
+RBX_ROWS = 1 << 40
 
 
 def value(base, offset, load=False):
@@ -31,6 +35,7 @@ def row_at(ranges, offset):
 class Table:
     def __init__(self):
         self.rows, self.signed, self.kinds = [], [], collections.Counter()
+        self.rbx = []  # ranges, with where the caller's rbx is
 
     def at(self, offset):
         return row_at(self.rows, offset)
@@ -61,7 +66,7 @@ def decode(data):
      row_bytes, fde_at, rows_at) = struct.unpack_from("<HBBBbbB5I", data)
     assert (magic, version, flags, fixed_fp, extra) == (0xdee2, 3, 1, 0, 0)
     assert len(data) == 28 + rows_at + row_bytes
-    machine = {(3, -8): X86, (2, 0): ARM64}[abi, fixed_ra]
+    machine = {(3, -8): X86, (3, -4): I386, (2, 0): ARM64}[abi, fixed_ra]
     table, reached = Table(), 0
     for index in range(fdes):
         start, size, at = struct.unpack_from("<qII", data,
@@ -93,6 +98,9 @@ def decode(data):
                 table.rows.append((*span, row))
                 table.signed += [span] if signed else []
     assert total_rows == 0
+    table.rbx = [(start - RBX_ROWS, end - RBX_ROWS, row[2])
+                 for start, end, row in table.rows if start >= RBX_ROWS]
+    del table.rows[len(table.rows) - len(table.rbx):]
     return table
 
 
@@ -124,27 +132,33 @@ def symbols(path):
 
 def cfa_of(cell):
     name, offset = re.fullmatch(r"(\w+)([+-]\d+)", cell).groups()
+    name = re.sub("^e", "r", name)
     number = (X86_NAMES.index(name) if name in X86_NAMES else
               ARM64.sp if name == "sp" else name[1:])
     return f"r{number}", int(offset)
 
 
-def expression(listing, rule):
+def register(machine, number):
+    return f"r{I386_NUMBERS[int(number)] if machine is I386 else number}"
+
+
+def expression(machine, listing, rule):
     """The table only says "exp". A function has one for each rule here."""
     (number, offset, rest), = set(re.findall(
         rule + r" \(DW_OP_breg(\d+) \(\w+\): (-?\d+)(.*)\)", listing))
-    return f"r{number}", int(offset), rest
+    return register(machine, number), int(offset), rest
 
 
 def interpret(machine, cells, ra_column, listing):
     sp, fp, ra = (cells.get(name, "u") for name in (*machine.names, "ra"))
+    sp = "u" if sp == "v+0" else sp
     # "u" is also a register without a rule.
     before, undefined, _ = listing.partition(f"undefined: r{ra_column} ")
-    since = max(re.findall(r" to (\w{16})", before), default="")
+    since = max(re.findall(r" to (\w{8,16})", before), default="")
     if ra == "u" and undefined and cells["LOC"] >= since:
         return "outermost"
     if cells["CFA"] == "exp":
-        base, offset, rest = expression(listing, "def_cfa_expression")
+        base, offset, rest = expression(machine, listing, "def_cfa_expression")
         assert rest == "; DW_OP_deref"
         cfa = value(base, offset, True)
     else:
@@ -155,10 +169,11 @@ def interpret(machine, cells, ra_column, listing):
         if cell in "us":
             return default
         if cell == "exp":
-            *place, _ = expression(listing, rf": r{column} \(\w+\)")
+            column = 5 if machine is I386 and column == machine.fp else column
+            *place, _ = expression(machine, listing, rf": r{column} \(\w+\)")
             return value(*place, True)
         if cell[0] == "r":
-            return value(cell, 0)
+            return value(register(machine, cell[1:]), 0)
         assert cell[0] == "c"
         return (value("cfa", int(cell[1:]), True) if sp == "u" else
                 value(base, offset + int(cell[1:]), True))
@@ -169,26 +184,30 @@ def interpret(machine, cells, ra_column, listing):
 
 def entries(path, style):
     text = readelf(path, f"--debug-dump={style}")
-    return [entry.strip() for entry in re.split(r"\n(?=\w{8} \w{16} \w{8} )",
-                                                text)[1:]]
+    return [entry.strip() for entry in re.split(
+        r"\n(?=\w{8} \w{8,16} \w{8,16} [CF])", text)[1:]]
 
 
 def table_of(entry):
     text = re.sub(r" \(\w+\)", "", entry)
     lines = [line.split() for line in text.split("\n")]
     return [dict(zip(lines[1], line)) for line in lines[2:]
-            if line and len(line[0]) == 16]
+            if line and re.fullmatch("[0-9a-f]{8,16}", line[0])
+            and "ZERO" not in line]
 
 
-def plt_ranges(start, end, pushed):
+def plt_ranges(machine, start, end, pushed):
+    word = 4 if machine is I386 else 8
     for stub in range(start, end, 16):
-        yield stub, stub + pushed, ("r7+8", X86.ra, "same")
-        yield stub + pushed, stub + 16, ("r7+16", X86.ra, "same")
+        yield stub, stub + pushed, (f"r7+{word}", machine.ra, "same")
+        yield stub + pushed, stub + 16, (f"r7+{2 * word}", machine.ra, "same")
 
 
 def readelf_rows(path):
     """Returns the sorted ranges, and the number of functions."""
-    machine = ARM64 if "AArch64" in readelf(path, "-h") else X86
+    header = readelf(path, "-h")
+    machine = (ARM64 if "AArch64" in header else
+               I386 if "80386" in header else X86)
     offset_of, cies, ranges, functions = to_offset(path), {}, [], 0
     for entry, listing in zip(entries(path, "frames-interp"),
                               entries(path, "frames"), strict=True):
@@ -208,11 +227,28 @@ def readelf_rows(path):
             if "S" in augmentation:
                 ranges.append((start, end, "signal"))
             elif plt and cells["CFA"] == "exp":
-                ranges += plt_ranges(start, end, int(plt[1]))
+                ranges += plt_ranges(machine, start, end, int(plt[1]))
             elif start < end:
                 ranges.append((start, end, interpret(machine, cells, ra_column,
                                                      prelude + listing)))
     return sorted(ranges, key=lambda item: item[:2]), functions
+
+
+def readelf_rbx(path):
+    """Ranges, with where the caller's rbx is."""
+    offset_of, ranges = to_offset(path), []
+    for entry in entries(path, "frames-interp"):
+        if fde := re.search(r"pc=(\w+)\.\.(\w+)", entry):
+            lines = table_of(entry) or [{"LOC": fde[1]}]
+            edges = [*(line["LOC"] for line in lines), fde[2]]
+            shift = offset_of(int(fde[1], 16)) - int(fde[1], 16)
+            for line, start, end in zip(lines, edges, edges[1:]):
+                cell = line.get("rbx", "u")
+                if cell[0] in "uc" and start < end:
+                    ranges.append((int(start, 16) + shift, int(end, 16) + shift,
+                                   "same" if cell == "u" else
+                                   value("cfa", int(cell[1:]), True)))
+    return sorted(ranges)
 
 
 def follow_stubs(path):

@@ -15,11 +15,12 @@ import threading
 import unittest
 from pathlib import Path
 
-from sframe_rows import (decode, differences, follow_stubs, readelf_rows,
-                         sections, symbols)
+from sframe_rows import (Table, decode, differences, follow_stubs, readelf_rbx,
+                         readelf_rows, row_at, sections, symbols)
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 LIBC = "/lib/x86_64-linux-gnu/libc.so.6"
+LIBC_I386 = "/usr/lib32/libc.so.6"
 LOADER = "/lib64/ld-linux-x86-64.so.2"
 ARM64 = Path("/usr/aarch64-linux-gnu/lib")
 ARM64_GCC = "aarch64-linux-gnu-gcc"
@@ -70,12 +71,28 @@ class Case(unittest.TestCase):
                           language="assembler")
 
 
+def context_start(path):
+    """The range of glibc's __start_context(), if the file has it."""
+    data = Path(path).read_bytes()
+    if found := re.search(rb"\x48\x89\xdc\x48\x8b\x3c\x24.*?\xf4|"
+                          rb"\x1f\x20\x03\xd5\xe0\x03\x13\xaa...\xb5...\x17",
+                          data, re.S):
+        return range(*found.span())
+    return range(0)
+
+
 class AgainstReadelf(Case):
     def compare(self, path, least_rows):
         """Returns the table, and the ranges that only it has."""
         text, data = self.dump(path)
         table, (truth, functions) = decode(data), readelf_rows(path)
+        # There glibc's CFI is wrong, since nothing has called that function.
+        first = context_start(path)
+        truth = [(start, end, "outermost" if start in first else row)
+                 for start, end, row in truth]
         wrong, added = differences(truth, table)
+        if first:
+            added.remove((first.start - 1, first.start, "outermost"))
         self.assertGreaterEqual(len(truth), least_rows)
         self.assertEqual(wrong[:5], [])
         size = sum(end - start for start, end, _ in truth)
@@ -86,7 +103,7 @@ class AgainstReadelf(Case):
     def test_libc(self):
         table, added = self.compare(LIBC, 20000)
         self.assertEqual(added, [])
-        self.assertEqual(sum(row == "outermost" for _, _, row in table.rows), 2)
+        self.assertEqual(sum(row == "outermost" for _, _, row in table.rows), 4)
         self.assertEqual(table.kinds["mask"], 1)
         self.assertLess(table.kinds["flexible"], 20)
         # A handler's return address is looked up one byte before it.
@@ -100,6 +117,34 @@ class AgainstReadelf(Case):
         entry, = struct.unpack_from("<Q", Path(LOADER).read_bytes(), 24)
         self.assertEqual(table.at(entry), "outermost")
         self.assertEqual([start for start, _, _ in added if start != entry], [])
+
+    def test_loader_says_where_rbx_is(self):
+        rbx = Table()
+        rbx.rows = decode(self.dump(LOADER)[1]).rbx
+        self.assertGreater(len(rbx.rows), 300)
+        self.assertEqual(differences(readelf_rbx(LOADER), rbx), ([], []))
+
+    def test_i386(self):
+        path = self.build("narrow.so", """
+            void use(void *, void *);
+            int plain(int n) { use(&n, 0); return n; }
+            void realigned(int n) {
+                _Alignas(64) char a[64];
+                use(a, __builtin_alloca(n));
+            }""", "-m32", "-shared", "-fPIC", "-nostdlib")
+        table, added = self.compare(path, 15)
+        self.assertEqual(added, [])
+        self.assertEqual(table.kinds["mask"], 1)
+        self.assertTrue(table.kinds["flexible"])
+
+    @unittest.skipUnless(os.path.exists(LIBC_I386), "needs libc6-i386")
+    def test_i386_libc(self):
+        truth, _ = readelf_rows(LIBC_I386)
+        # The converter knows no signal frame of 32 bits.
+        truth = [item for item in truth if item[2] != "signal"]
+        self.assertGreater(len(truth), 20000)
+        wrong, added = differences(truth, decode(self.dump(LIBC_I386)[1]))
+        self.assertEqual((wrong[:5], added), ([], []))
 
     def test_python(self):
         _, added = self.compare("/usr/bin/python3", 50000)
@@ -122,7 +167,7 @@ class AgainstReadelf(Case):
     def test_arm64_libc(self):
         path = ARM64 / "libc.so.6"
         table, added = self.compare(path, 15000)
-        self.assertEqual(sum(row == "outermost" for _, _, row in table.rows), 1)
+        self.assertEqual(sum(row == "outermost" for _, _, row in table.rows), 3)
         self.assertEqual(added, follow_stubs(path))
 
     @needs_arm64
@@ -135,6 +180,19 @@ class AgainstReadelf(Case):
         path = ARM64 / "ld-linux-aarch64.so.1"
         entry, = struct.unpack_from("<Q", path.read_bytes(), 24)
         self.assertEqual(decode(self.dump(path)[1]).at(entry + 16), "outermost")
+
+    @needs_arm64
+    def test_arm64_lazy_binder(self):
+        """It pushes 208 bytes, after the PLT's 16, and pops both."""
+        path = ARM64 / "ld-linux-aarch64.so.1"
+        data, table = path.read_bytes(), decode(self.dump(path)[1])
+        start = data.index(struct.pack("<I", 0xa9b327e8))  # stp x8, x9
+        end = data.index(struct.pack("<I", 0xd61f0200), start)  # br x16
+        rows = [table.at(at)[:2] for at in range(start, end + 4, 4)]
+        self.assertEqual(rows, [
+            ("r31+16", "*(cfa-8)"),
+            *[("r31+224", "*(cfa-8)")] * ((end - start) // 4 - 2),
+            ("r31+16", "*(cfa-8)"), ("r31+0", "r30+0")])
 
     @needs_arm64
     def test_pointer_authentication(self):
@@ -171,6 +229,113 @@ class AgainstReadelf(Case):
                                                start))
         self.compare(copy, 5)
         self.assertEqual(self.dump("[vdso]")[1], self.dump(copy)[1])
+
+
+class Elsewhere(Case):
+    """The truth is the table of the same code, built with .eh_frame."""
+
+    SOURCE = """
+        #include <unistd.h>
+        int __attribute__((noipa)) unused(void) { return sleep(2) + 1; }
+        int __attribute__((noipa)) inner(int n) {
+            return read(0, __builtin_alloca(n), n) + 1;
+        }
+        int main(int n) { return inner(n) + inner(n + 1); }"""
+    FLAGS = ["-g", "-ffunction-sections", "-Wl,--gc-sections,--build-id"]
+
+    def setUp(self):
+        super().setUp()
+        self.env["SCHEDFLOW_DEBUG_DIR"] = str(self.folder / "debug")
+
+    def both(self, *flags, gcc="gcc"):
+        plain = self.build("plain", self.SOURCE, *self.FLAGS, *flags, gcc=gcc)
+        path = self.build("program", self.SOURCE, *self.FLAGS, *flags,
+                          "-fno-asynchronous-unwind-tables",
+                          "-fno-unwind-tables", gcc=gcc)
+        return path, self.rows(plain)
+
+    def rows(self, path):
+        """From the start of the code, which a debug file does not move."""
+        text, _ = sections(path)[".text"]
+        return [(start - text, end - text, row) for start, end, row
+                in decode(self.dump(path)[1]).rows]
+
+    def objcopy(self, *args):
+        subprocess.run(["objcopy", *args], check=True)
+
+    def test_debug_frame(self):
+        for flags in ([], ["-gz=zlib"], ["-gz=zlib-gnu"], ["-no-pie"],
+                      ["-Wl,-z,noseparate-code"]):
+            with self.subTest(flags):
+                path, truth = self.both(*flags)
+                self.assertEqual(self.rows(path), truth)
+
+    @needs_arm64
+    def test_arm64(self):
+        path, truth = self.both(gcc=ARM64_GCC)
+        self.assertEqual(self.rows(path), truth)
+
+    def test_debug_file_that_comes_later(self):
+        path, truth = self.both("-gz")
+        digits = re.search(r"Build ID: (\w+)", subprocess.check_output(
+            ["readelf", "-n", path], text=True))[1]
+        hidden = self.folder / "hidden/program.debug"
+        hidden.parent.mkdir()
+        self.objcopy("--only-keep-debug", path, hidden)
+        self.objcopy("--strip-all", f"--add-gnu-debuglink={hidden}", path)
+        for name in ("program.debug",
+                     f"debug/.build-id/{digits[:2]}/{digits[2:]}.debug"):
+            place = self.folder / name
+            place.parent.mkdir(parents=True, exist_ok=True)
+            # Another program's, with other rows.
+            shutil.copy(self.build("other", self.SOURCE, "-g", "-O0",
+                                   "-fno-asynchronous-unwind-tables"), place)
+            self.assertLess(set(self.rows(path)), set(truth))
+            shutil.copy(hidden, place)
+            self.assertEqual(self.rows(path), truth)
+            place.unlink()
+
+    def test_eh_frame_comes_first(self):
+        path = self.assemble("""
+            .cfi_sections .eh_frame, .debug_frame
+            .cfi_startproc; nop; ret; .cfi_endproc
+            .skip 1000""")
+        self.assertIn("1 of 1 wholly covered", self.show(path))
+
+
+@unittest.skipUnless(shutil.which("go"), "needs Debian's golang-go")
+class Go(Case):
+    """The truth is .debug_frame, which the stripped copy lacks."""
+
+    def check(self, *flags, **env):
+        source = self.write("main.go", b"package main\nfunc main() {}\n")
+        path, bare = self.folder / "whole", self.folder / "bare"
+        for output, strip in (path, ""), (bare, "-s -w"):
+            subprocess.run(
+                ["go", "build", *flags, "-o", output,
+                 f"-ldflags=-compressdwarf=false {strip}", source],
+                env={**self.env, "CGO_ENABLED": "0", **env}, check=True)
+        self.assertNotIn(".debug_frame", sections(bare))
+        truth, table = readelf_rows(path)[0], decode(self.dump(bare)[1])
+        covered = first = 0
+        for start, end, row in table.rows:
+            if row == "outermost":
+                first += 1
+            else:
+                covered += end - start
+                for offset in start, end - 1:
+                    self.assertEqual(row[:2], row_at(truth, offset)[:2])
+        self.assertIn(first, range(5, 8))
+        self.assertGreater(covered, 0.9 * sections(path)[".text"][1])
+
+    def test_x86(self):
+        self.check()
+
+    def test_position_independent(self):
+        self.check("-buildmode=pie")
+
+    def test_arm64(self):
+        self.check(GOARCH="arm64")
 
 
 class LeftOut(Case):
@@ -382,7 +547,7 @@ class BadInput(Case):
                 (self.folder / "fifo", "not a regular file"),
                 (self.write("empty", b""), "not an ELF file"),
                 (self.write("a\x1b", b"text" * 99), r"a\x1b: not an ELF file"),
-                (self.write("32", good[:4] + b"\1" + good[5:]), "only 64-bit"),
+                (self.write("32", good[:4] + b"\1" + good[5:]), "only x86-64"),
                 (self.write("cut", good[:5000]), "cut short"),
                 (self.build("a.o", "int i;", "-c"), "not a linked file"),
                 (self.assemble("ret\n"), "no .eh_frame")]:

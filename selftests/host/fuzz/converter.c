@@ -2,8 +2,20 @@
 /* Converts an ELF file's .eh_frame. The module has to accept whatever results. */
 #include "input.h"
 #include "symbols/sframe/convert.h"
+#include "symbols/sframe/debug_frame.h"
 
 bool module_accepts(const void *table, size_t size, int abi);
+
+/* Without a child process, so only from the file itself and not packed. */
+void debug_frame_fetch(struct image *image, struct buffer *section)
+{
+	const Elf64_Shdr *header = image_section(image, ".debug_frame");
+
+	section->data =
+		header ? image_read(image, header->sh_offset, header->sh_size) :
+			 NULL;
+	section->size = section->data ? header->sh_size : 0;
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <schedflow/stacks.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "symbols/sframe/cache.h"
+#include "symbols/sframe/debug_frame.h"
 #include "symbols/sframe/eh_frame.h"
 #include "symbols/sframe/encode.h"
+#include "symbols/sframe/go.h"
 #include "symbols/sframe/stubs.h"
 #include "util/clock.h"
 #include "util/message.h"
@@ -21,6 +24,11 @@
 #define SIGNAL_RSP 160
 #define SIGNAL_RIP 168
 
+#define X86_RBX 3
+
+/* What the head of arm64's PLT pushes, with the return address on top. */
+#define PLT_HEAD_PUSH 16
+
 static const struct machine x86_64 = {
 	.name = "x86-64",
 	.sframe_abi = 3,
@@ -29,6 +37,18 @@ static const struct machine x86_64 = {
 	.fp = 6,
 	.ra = 16,
 	.nr_registers = 16,
+};
+
+/* SFrame has no ABI for it, so its table is one for x86-64 with short words. */
+static const struct machine x86_32 = {
+	.name = "i386",
+	.sframe_abi = 3,
+	.fixed_ra_offset = -4,
+	.sp = 4,
+	.fp = 5,
+	.ra = 8,
+	.nr_registers = 8,
+	.table_numbers = (const uint8_t[]){ 0, 2, 1, 3, 7, 6, 4, 5 },
 };
 
 static const struct machine arm64 = {
@@ -52,6 +72,8 @@ struct converter {
 
 const struct machine *machine_of(const struct image *image)
 {
+	if (image->is_32_bit)
+		return &x86_32;
 	return image->header.e_machine == EM_X86_64 ? &x86_64 : &arm64;
 }
 
@@ -81,6 +103,9 @@ static void fill_gap(struct converter *converter, uint64_t start, uint64_t end)
 	if (entry && start <= entry && entry < end &&
 	    end - entry <= MAX_ENTRY_SIZE)
 		add_range(converter, entry, end, &outermost);
+	/* A walk looks a return address up one byte before it. */
+	else if (start < end && end == stubs->context_start)
+		add_range(converter, end - 1, end, &outermost);
 	encode_end_of_function(&converter->encoder);
 }
 
@@ -120,6 +145,25 @@ static bool is_kernel_signal_frame(const struct machine *machine,
 	       same_rule(rules->ra, rip) && same_rule(rules->fp, rbp);
 }
 
+/*
+ * glibc's lazy binder on arm64 leaves out of its CFA what the PLT has pushed. So
+ * the return address seems to lie in the caller's frame.
+ */
+static void count_plt_push(struct rules *rules)
+{
+	struct rule above = { RULE_CFA, 0, true, PLT_HEAD_PUSH - 8 };
+
+	if (!same_rule(rules->ra, above) || rules->fp.kind != RULE_SAME ||
+	    rules->cfa.kind != RULE_REGISTER || rules->cfa.load)
+		return;
+	rules->cfa = register_rule(&arm64, rules->cfa.reg,
+				   (int64_t)rules->cfa.offset + PLT_HEAD_PUSH,
+				   false);
+	rules->ra.offset -= PLT_HEAD_PUSH;
+	if (!rules->cfa.offset)
+		rules->ra = (struct rule){ .kind = RULE_SAME };
+}
+
 /* Rewrites the @rules at @offset as SFrame needs them, or says why it cannot. */
 static enum omission adapt(const struct cie *cie, struct rules *rules,
 			   uint64_t offset)
@@ -130,8 +174,10 @@ static enum omission adapt(const struct cie *cie, struct rules *rules,
 		*rules = outermost;
 		return OMIT_NOTHING;
 	}
+	if (machine == &arm64)
+		count_plt_push(rules);
 	if (rules->ra.kind == RULE_SAME &&
-	    (machine == &x86_64 || cie->ra_column != machine->ra))
+	    (machine->fixed_ra_offset || cie->ra_column != machine->ra))
 		rules->ra = register_rule(machine, cie->ra_column, 0, false);
 
 	/* In SFrame the CFA is the caller's SP. In longjmp() it is not. */
@@ -145,7 +191,8 @@ static enum omission adapt(const struct cie *cie, struct rules *rules,
 	if (cie->is_signal_frame && !is_kernel_signal_frame(machine, rules))
 		return OMIT_SIGNAL;
 	if (rules->cfa.kind == RULE_PLT) {
-		struct rule pushed = { RULE_CFA, 0, true, -8 };
+		struct rule pushed = { RULE_CFA, 0, true,
+				       machine->fixed_ra_offset };
 
 		if (offset % PLT_STUB_SIZE || !same_rule(rules->ra, pushed) ||
 		    rules->fp.kind != RULE_SAME)
@@ -173,8 +220,9 @@ static void convert_function(struct converter *converter,
 {
 	const struct cie *cie = &converter->frame.cies[function->cie];
 	struct coverage *coverage = converter->coverage;
-	uint64_t entry = converter->stubs.loader_entry;
-	bool is_entry = entry && function->offset == entry;
+	bool is_entry = function->offset &&
+			(function->offset == converter->stubs.loader_entry ||
+			 function->offset == converter->stubs.context_start);
 	unsigned int omissions = 0;
 	struct cfi_run run;
 
@@ -252,14 +300,61 @@ static void convert_functions(struct converter *converter)
 	coverage->unusable_entries = frame->nr_unusable;
 }
 
+/* Runs @function once more, with rbx in the place of the frame pointer. */
+static void add_rbx_rows(struct converter *converter,
+			 const struct function *function)
+{
+	uint64_t start = SF_RBX_ROWS + function->offset;
+	struct cie cie = converter->frame.cies[function->cie];
+	struct machine machine = x86_64;
+	struct rules rules = {
+		.cfa = register_rule(&machine, machine.sp, 8, false),
+		.ra = { RULE_CFA, 0, true, machine.fixed_ra_offset },
+	};
+	struct cfi_run run;
+
+	machine.fp = X86_RBX;
+	cie.machine = &machine;
+	cfi_start(&run, &cie, eh_frame_code(&converter->frame, function),
+		  function->address);
+	for (uint64_t from = 0, to;
+	     from < function->size && !table_is_full(&converter->encoder) &&
+	     cfi_next_row(&run);
+	     from = to) {
+		to = MIN(function->size, run.address - function->address);
+		rules.fp = run.state.rules.fp;
+		if (rules.fp.kind != RULE_REGISTER && can_encode(rules.fp))
+			encode_range(&converter->encoder, start + from,
+				     start + to, &rules, false);
+	}
+	encode_end_of_function(&converter->encoder);
+}
+
+/* The dynamic linker's trampolines keep their CFA in rbx, and call only it. */
+static void describe_rbx(struct converter *converter)
+{
+	const struct eh_frame *frame = &converter->frame;
+	uint64_t reached = 0;
+
+	for (size_t i = 0; i < frame->nr_functions; i++) {
+		const struct function *function = &frame->functions[i];
+
+		if (function->offset >= reached)
+			add_rbx_rows(converter, function);
+		reached = MAX(reached, function->offset + function->size);
+	}
+}
+
 static int make_table(struct converter *converter, const struct image *image,
 		      struct buffer *table)
 {
 	bool is_full;
 
-	eh_frame_list(&converter->frame, image, converter->machine);
 	converter->encoder.machine = converter->machine;
 	convert_functions(converter);
+	if (converter->machine == &x86_64 && converter->stubs.loader_entry &&
+	    (uint64_t)image->status.st_size < SF_RBX_ROWS)
+		describe_rbx(converter);
 	is_full = table_is_full(&converter->encoder);
 	encode_finish(&converter->encoder, table);
 	if (!is_full)
@@ -270,6 +365,27 @@ static int make_table(struct converter *converter, const struct image *image,
 		MAX_TABLE_MB);
 }
 
+static int list_functions(struct converter *converter, struct image *image)
+{
+	struct eh_frame *frame = &converter->frame;
+	struct buffer more = {};
+
+	if (eh_frame_read(frame, image))
+		return -1;
+	eh_frame_list(frame, image, converter->machine);
+	if (is_go_program(image))
+		go_describe_frames(image, converter->machine, &more);
+	else if (eh_frame_lacks_code(frame, image))
+		debug_frame_fetch(image, &more);
+	eh_frame_add(frame, image, converter->machine, &more);
+	buffer_free(&more);
+	if (frame->data)
+		return 0;
+	errno = ENODATA;
+	return fail(
+		"it has no .eh_frame or .debug_frame; install its debug file, or build it with -fasynchronous-unwind-tables or frame pointers");
+}
+
 int convert(struct image *image, struct conversion *result)
 {
 	struct converter converter = { .machine = machine_of(image),
@@ -278,9 +394,10 @@ int convert(struct image *image, struct conversion *result)
 	int error = 0;
 
 	*result = (struct conversion){};
-	if (eh_frame_read(&converter.frame, image))
+	if (list_functions(&converter, image))
 		return -1;
-	find_stubs(&converter.stubs, image, converter.machine);
+	find_stubs(&converter.stubs, image, converter.machine,
+		   &converter.frame);
 
 	/* All is read now, so the checksum covers what the table depends on. */
 	result->from_cache = cache_load(image, result);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Converts the .eh_frame of a file to SFrame, and counts what does not fit. */
+/* Converts the CFI of a file to SFrame, and counts what does not fit. */
 #ifndef SCHEDFLOW_SYMBOLS_SFRAME_CONVERT_H
 #define SCHEDFLOW_SYMBOLS_SFRAME_CONVERT_H
 
@@ -7,7 +7,7 @@
 #include "symbols/sframe/rules.h"
 #include "util/memory.h"
 
-/* Why code that .eh_frame describes is not in the table. */
+/* Why code that has CFI is not in the table. */
 enum omission {
 	OMIT_CFA,
 	OMIT_RA,
@@ -26,10 +26,10 @@ struct amount {
 };
 
 struct coverage {
-	struct amount described; /* by .eh_frame */
+	struct amount described; /* by CFI */
 	struct amount covered; /* of those; functions only if they are whole */
 	struct amount omitted[NR_OMISSIONS];
-	uint64_t added_bytes; /* known without .eh_frame */
+	uint64_t added_bytes; /* known without CFI */
 	uint64_t unusable_entries;
 	uint64_t convert_ns;
 };

@@ -1,18 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <elfutils/libdw.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "symbols/sframe/eh_frame.h"
-#include "util/message.h"
 
 #define MAX_CIES 65536
 #define MAX_FUNCTIONS (1 << 21)
 
 /* A version, three encodings, and the address of .eh_frame. */
 #define INDEX_HEAD_SIZE 12
+
+/* Before a function, for its alignment. */
+#define MAX_PADDING 63
+/* On x86, crtbegin.o's helpers have no CFI. They take about 200 bytes. */
+#define START_FILES_SIZE 256
+
+/* One section's part of the data. */
+struct listing {
+	const struct image *image;
+	const struct machine *machine;
+	bool is_eh_frame;
+	size_t start;
+	size_t nr_known; /* functions from the sections before it */
+};
 
 static bool address_from_index(struct image *image, uint64_t *address)
 {
@@ -43,11 +55,8 @@ int eh_frame_read(struct eh_frame *frame, struct image *image)
 	*frame = (struct eh_frame){ .address = section ? section->sh_addr : 0 };
 	if (section || address_from_index(image, &frame->address))
 		segment = image_segment_at(image, frame->address);
-	if (!segment) {
-		errno = ENODATA;
-		return fail(
-			"it has no .eh_frame; build it with -fasynchronous-unwind-tables, or with frame pointers");
-	}
+	if (!segment)
+		return 0;
 	/* The index gives no size, but an empty entry ends the list. */
 	frame->size = MIN(segment_rest(segment, frame->address),
 			  section ? section->sh_size : SIZE_MAX);
@@ -102,12 +111,15 @@ static bool read_augmentation(const struct eh_frame *frame, struct cie *cie,
 	return !data.bad;
 }
 
-static bool add_cie(struct eh_frame *frame, const struct machine *machine,
+static bool add_cie(struct eh_frame *frame, const struct listing *listing,
 		    uint64_t offset, const Dwarf_CIE *entry)
 {
 	struct cie cie = {
-		.machine = machine,
-		.offset = offset,
+		.machine = listing->machine,
+		.offset = listing->start + offset,
+		.address_encoding = listing->image->is_32_bit ?
+					    DW_EH_PE_udata4 :
+					    DW_EH_PE_absptr,
 		.code_factor = entry->code_alignment_factor,
 		.data_factor = entry->data_alignment_factor,
 		.ra_column = entry->return_address_register,
@@ -138,32 +150,44 @@ static int compare_to_cie(const void *offset, const void *cie)
 	return (a > b) - (a < b);
 }
 
-static bool add_function(struct eh_frame *frame, const struct image *image,
+/* Any function that shares a byte with @key's counts as equal. */
+static int compare_ranges(const void *key, const void *function)
+{
+	const struct function *a = key, *b = function;
+
+	return (a->offset >= b->offset + b->size) -
+	       (a->offset + a->size <= b->offset);
+}
+
+static bool add_function(struct eh_frame *frame, const struct listing *listing,
 			 const Dwarf_FDE *entry)
 {
 	struct cursor code = cursor_in(frame, entry->start, entry->end);
+	Dwarf_Off cie_offset = listing->start + entry->CIE_pointer;
 	const Elf64_Phdr *segment;
+	struct function function;
 	const struct cie *cie;
 	uint64_t address, size;
 
 	if (!frame->nr_cies || frame->nr_functions == MAX_FUNCTIONS)
 		return false;
-	cie = bsearch(&entry->CIE_pointer, frame->cies, frame->nr_cies,
-		      sizeof(*cie), compare_to_cie);
+	cie = bsearch(&cie_offset, frame->cies, frame->nr_cies, sizeof(*cie),
+		      compare_to_cie);
 	if (!cie)
 		return false;
 	address = take_address(&code, cie->address_encoding);
 	size = take_encoded(&code, cie->address_encoding);
 	if (cie->has_augmentation)
 		take_block(&code);
-	if (code.bad || !size)
+	/* In .debug_frame, code that the linker dropped is left at address 0. */
+	if (code.bad || !size || (!address && !listing->is_eh_frame))
 		return !code.bad;
 
-	segment = image_segment_at(image, address);
+	segment = image_segment_at(listing->image, address);
 	if (!segment || !(segment->p_flags & PF_X) || size > UINT32_MAX ||
 	    size > segment_rest(segment, address) || address + size < address)
 		return false;
-	*ARRAY_PUSH(frame->functions, frame->nr_functions) = (struct function){
+	function = (struct function){
 		.address = address,
 		.offset = segment_offset(segment, address),
 		.size = size,
@@ -171,6 +195,10 @@ static bool add_function(struct eh_frame *frame, const struct image *image,
 		.code_start = code.at - frame->data,
 		.code_end = code.end - frame->data,
 	};
+	if (!listing->nr_known ||
+	    !bsearch(&function, frame->functions, listing->nr_known,
+		     sizeof(function), compare_ranges))
+		*ARRAY_PUSH(frame->functions, frame->nr_functions) = function;
 	return true;
 }
 
@@ -181,26 +209,27 @@ static int compare_functions(const void *first, const void *second)
 	return (a->offset > b->offset) - (a->offset < b->offset);
 }
 
-void eh_frame_list(struct eh_frame *frame, const struct image *image,
-		   const struct machine *machine)
+static void list_section(struct eh_frame *frame, const struct listing *listing)
 {
-	Elf_Data data = { .d_buf = frame->data, .d_size = frame->size };
+	Elf_Data data = { .d_buf = frame->data + listing->start,
+			  .d_size = frame->size - listing->start };
 	Dwarf_Off next;
 
-	for (Dwarf_Off offset = 0; offset < frame->size; offset = next) {
+	for (Dwarf_Off offset = 0; offset < data.d_size; offset = next) {
 		Dwarf_CFI_Entry entry;
 		bool usable = false;
 		int result;
 
 		next = offset;
-		result = dwarf_next_cfi(image->header.e_ident, &data, true,
-					offset, &next, &entry);
+		result = dwarf_next_cfi(listing->image->header.e_ident, &data,
+					listing->is_eh_frame, offset, &next,
+					&entry);
 		if (result > 0)
 			break;
 		if (!result && dwarf_cfi_cie_p(&entry))
-			usable = add_cie(frame, machine, offset, &entry.cie);
+			usable = add_cie(frame, listing, offset, &entry.cie);
 		else if (!result)
-			usable = add_function(frame, image, &entry.fde);
+			usable = add_function(frame, listing, &entry.fde);
 		frame->nr_unusable += !usable;
 		if (next <= offset)
 			break;
@@ -208,6 +237,55 @@ void eh_frame_list(struct eh_frame *frame, const struct image *image,
 	if (frame->nr_functions)
 		qsort(frame->functions, frame->nr_functions,
 		      sizeof(*frame->functions), compare_functions);
+}
+
+void eh_frame_list(struct eh_frame *frame, const struct image *image,
+		   const struct machine *machine)
+{
+	if (frame->size)
+		list_section(frame,
+			     &(struct listing){ image, machine, true, 0, 0 });
+}
+
+bool eh_frame_lacks_code(const struct eh_frame *frame,
+			 const struct image *image)
+{
+	const Elf64_Shdr *text = image_section(image, ".text");
+	uint64_t reached, end, lacking = 0;
+
+	if (!text)
+		return !frame->nr_functions;
+	reached = text->sh_offset;
+	end = reached + text->sh_size;
+	for (size_t i = 0; i < frame->nr_functions; i++) {
+		const struct function *function = &frame->functions[i];
+
+		if (function->offset >= end)
+			break;
+		if (function->offset > reached + MAX_PADDING)
+			lacking += function->offset - reached;
+		reached = MAX(reached, function->offset + function->size);
+	}
+	lacking += end - MIN(reached, end);
+	if (image->header.e_machine == EM_AARCH64)
+		return lacking > MAX_PADDING;
+	return lacking > MIN(START_FILES_SIZE, text->sh_size / 2);
+}
+
+void eh_frame_add(struct eh_frame *frame, const struct image *image,
+		  const struct machine *machine,
+		  const struct buffer *debug_frame)
+{
+	struct listing listing = { image, machine, false, frame->size,
+				   frame->nr_functions };
+
+	if (!debug_frame->size)
+		return;
+	frame->size += debug_frame->size;
+	frame->data = must_have(realloc(frame->data, frame->size));
+	memcpy(frame->data + listing.start, debug_frame->data,
+	       debug_frame->size);
+	list_section(frame, &listing);
 }
 
 void eh_frame_free(struct eh_frame *frame)

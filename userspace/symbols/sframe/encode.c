@@ -47,8 +47,11 @@ static void add_offset(struct words *words, int32_t offset)
 }
 
 /* A control word is unsigned, and with 32 registers it fits any width. */
-static void add_flexible_rule(struct words *words, struct rule rule)
+static void add_flexible_rule(const struct machine *machine,
+			      struct words *words, struct rule rule)
 {
+	if (machine->table_numbers)
+		rule.reg = machine->table_numbers[rule.reg];
 	words->values[words->count++] =
 		rule.reg << CONTROL_REGISTER_SHIFT |
 		(rule.kind == RULE_REGISTER ? CONTROL_REGISTER : 0) |
@@ -101,13 +104,13 @@ static struct words row_words(const struct machine *machine,
 			add_offset(&words, rules->fp.offset);
 		return words;
 	}
-	add_flexible_rule(&words, rules->cfa);
+	add_flexible_rule(machine, &words, rules->cfa);
 	if (has_ra)
-		add_flexible_rule(&words, rules->ra);
+		add_flexible_rule(machine, &words, rules->ra);
 	else if (has_fp)
 		words.count++; /* a lone 0 holds its place */
 	if (has_fp)
-		add_flexible_rule(&words, rules->fp);
+		add_flexible_rule(machine, &words, rules->fp);
 	return words;
 }
 
@@ -180,9 +183,10 @@ static void add_plt_rows(struct encoder *encoder, const struct rules *plt)
 	const struct machine *machine = encoder->machine;
 	struct rules rules = *plt;
 
-	rules.cfa = register_rule(machine, machine->sp, 8, false);
+	rules.cfa = register_rule(machine, machine->sp,
+				  -machine->fixed_ra_offset, false);
 	add_row(encoder, 0, &rules);
-	rules.cfa.offset += 8;
+	rules.cfa.offset *= 2;
 	if ((uint64_t)plt->cfa.offset < encoder->end - encoder->start)
 		add_row(encoder, plt->cfa.offset, &rules);
 }

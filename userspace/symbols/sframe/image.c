@@ -11,13 +11,13 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "symbols/sframe/elf32.h"
 #include "symbols/sframe/image.h"
 #include "util/file.h"
 #include "util/message.h"
 
 #define MAX_SEGMENTS 128
 #define MAX_DYNAMIC_ENTRIES 1024
-#define MAX_PIECE_MB 64
 
 int open_regular(const char *path)
 {
@@ -117,17 +117,40 @@ void *image_read(struct image *image, Elf64_Off offset, size_t size)
 	return piece;
 }
 
+static size_t entry_size(const struct image *image, Elf_Type type)
+{
+	elf_version(EV_CURRENT);
+	return (image->is_32_bit ? elf32_fsize : elf64_fsize)(type, 1,
+							      EV_CURRENT);
+}
+
+/* The result has the 64-bit types, whatever the file has. */
 static void *read_array(struct image *image, Elf64_Off offset, Elf_Type type,
 			size_t count)
 {
 	Elf_Data data = { .d_type = type, .d_version = EV_CURRENT };
 
-	elf_version(EV_CURRENT);
-	data.d_size = elf64_fsize(type, count, EV_CURRENT);
+	data.d_size = count * entry_size(image, type);
 	data.d_buf = image_read(image, offset, data.d_size);
+	if (data.d_buf && image->is_32_bit)
+		return widen_elf32(data.d_buf, type, count);
 	if (data.d_buf)
 		elf64_xlatetom(&data, &data, ELFDATA2LSB);
 	return data.d_buf;
+}
+
+static bool is_known_machine(const struct image *image)
+{
+	const Elf64_Ehdr *header = &image->header;
+
+	if (header->e_ident[EI_DATA] != ELFDATA2LSB ||
+	    header->e_ident[EI_CLASS] !=
+		    (image->is_32_bit ? ELFCLASS32 : ELFCLASS64))
+		return false;
+	if (image->is_32_bit)
+		return header->e_machine == EM_386;
+	return header->e_machine == EM_X86_64 ||
+	       header->e_machine == EM_AARCH64;
 }
 
 static int read_header(struct image *image)
@@ -139,6 +162,11 @@ static int read_header(struct image *image)
 	if (holds(image, 0, sizeof(*header))) {
 		Elf64_Ehdr *copy = read_array(image, 0, ELF_T_EHDR, 1);
 
+		if (copy && copy->e_ident[EI_CLASS] == ELFCLASS32) {
+			free(copy);
+			image->is_32_bit = true;
+			copy = read_array(image, 0, ELF_T_EHDR, 1);
+		}
 		if (!copy)
 			return -1;
 		image->header = *copy;
@@ -147,13 +175,12 @@ static int read_header(struct image *image)
 	errno = ENODATA;
 	if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)
 		return fail("not an ELF file; name a program or a library");
-	if (header->e_ident[EI_CLASS] != ELFCLASS64 ||
-	    header->e_ident[EI_DATA] != ELFDATA2LSB ||
-	    (header->e_machine != EM_X86_64 && header->e_machine != EM_AARCH64))
-		return fail("only 64-bit x86 and arm64 files can be converted");
+	if (!is_known_machine(image))
+		return fail(
+			"only x86-64, i386 and arm64 files can be converted");
 	if (header->e_type != ET_EXEC && header->e_type != ET_DYN)
 		return fail("not a linked file; name a program or a library");
-	if (header->e_phentsize != sizeof(Elf64_Phdr) ||
+	if (header->e_phentsize != entry_size(image, ELF_T_PHDR) ||
 	    header->e_phnum > MAX_SEGMENTS)
 		return cut_short();
 	return 0;
@@ -181,7 +208,7 @@ static void read_sections(struct image *image)
 	const Elf64_Ehdr *header = &image->header;
 	const Elf64_Shdr *names;
 
-	if (header->e_shentsize != sizeof(Elf64_Shdr) ||
+	if (header->e_shentsize != entry_size(image, ELF_T_SHDR) ||
 	    header->e_shstrndx >= header->e_shnum)
 		return;
 	image->sections =
@@ -204,7 +231,8 @@ static void read_dynamic(struct image *image)
 
 	if (!segment)
 		return;
-	count = MIN(segment->p_filesz / sizeof(Elf64_Dyn), MAX_DYNAMIC_ENTRIES);
+	count = MIN(segment->p_filesz / entry_size(image, ELF_T_DYN),
+		    MAX_DYNAMIC_ENTRIES);
 	image->dynamic = read_array(image, segment->p_offset, ELF_T_DYN, count);
 	while (image->dynamic && image->nr_dynamic < count &&
 	       image->dynamic[image->nr_dynamic].d_tag != DT_NULL)

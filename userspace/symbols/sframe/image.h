@@ -13,11 +13,13 @@
 #include <sys/stat.h>
 
 #define VDSO_NAME "[vdso]"
+#define MAX_PIECE_MB 64
 
 struct image {
 	int fd;
 	struct stat status;
 	unsigned long checksum; /* of all that was read so far */
+	bool is_32_bit; /* its headers are widened */
 	Elf64_Ehdr header;
 	Elf64_Phdr *segments;
 	Elf64_Shdr *sections;
@@ -34,7 +36,7 @@ int open_regular(const char *path);
 /* Returns a descriptor of a copy of this process's vDSO. */
 int open_vdso(void);
 
-/* Borrows @fd. Fails with ENODATA for all but x86-64 and arm64 code. */
+/* Borrows @fd. Fails with ENODATA for all but x86 and arm64 code. */
 int image_open(struct image *image, int fd);
 void image_close(struct image *image);
 

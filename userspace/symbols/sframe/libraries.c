@@ -92,11 +92,17 @@ static char *find_in_ld_cache(const struct library_search *search,
 	return found;
 }
 
+static const char *default_folders(Elf64_Half machine)
+{
+	if (machine == EM_386)
+		return "/lib32:/usr/lib32:" DEFAULT_FOLDERS("i386-linux-gnu");
+	return machine == EM_X86_64 ? DEFAULT_FOLDERS("x86_64-linux-gnu") :
+				      DEFAULT_FOLDERS("aarch64-linux-gnu");
+}
+
 char *library_find(const struct library_search *search, const char *name)
 {
-	const char *defaults = search->machine == EM_X86_64 ?
-				       DEFAULT_FOLDERS("x86_64-linux-gnu") :
-				       DEFAULT_FOLDERS("aarch64-linux-gnu");
+	const char *defaults = default_folders(search->machine);
 	char *found = NULL;
 
 	if (strchr(name, '/'))

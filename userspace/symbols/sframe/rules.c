@@ -44,10 +44,15 @@ static struct rule expression_rule(const struct machine *machine,
 static struct rule cfa_expression_rule(const struct machine *machine,
 				       struct cursor code)
 {
-	static const uint8_t head[] = { DW_OP_breg7, 8,		  DW_OP_breg16,
-					0,	     DW_OP_lit15, DW_OP_and };
-	static const uint8_t tail[] = { DW_OP_ge, DW_OP_lit3, DW_OP_shl,
-					DW_OP_plus };
+	uint8_t word = -machine->fixed_ra_offset;
+	const uint8_t head[] = { DW_OP_breg0 + machine->sp,
+				 word,
+				 DW_OP_breg0 + machine->ra,
+				 0,
+				 DW_OP_lit15,
+				 DW_OP_and };
+	const uint8_t tail[] = { DW_OP_ge, word == 8 ? DW_OP_lit3 : DW_OP_lit2,
+				 DW_OP_shl, DW_OP_plus };
 
 	if (machine->fixed_ra_offset &&
 	    code.end - code.at == sizeof(head) + 1 + sizeof(tail) &&

@@ -20,6 +20,7 @@ struct machine {
 	uint8_t fp;
 	uint8_t ra;
 	uint8_t nr_registers;
+	const uint8_t *table_numbers; /* of its registers, if they differ */
 };
 
 enum rule_kind {
@@ -27,7 +28,7 @@ enum rule_kind {
 	RULE_UNDEFINED,
 	RULE_CFA, /* the CFA plus @offset */
 	RULE_REGISTER, /* @reg plus @offset */
-	RULE_PLT, /* SP plus 8, or plus 16 from byte @offset of each stub on */
+	RULE_PLT, /* SP plus a word, or two from byte @offset of each stub on */
 	RULE_OTHER,
 };
 

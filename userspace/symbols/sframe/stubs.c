@@ -5,18 +5,24 @@
 #include "symbols/sframe/stubs.h"
 
 #define MAX_INIT_SIZE 64
+#define MAX_CONTEXT_START_SIZE 48
 #define INSTRUCTION_SIZE 4 /* of all that are looked for here, but x86's ret */
 
 #define X86_ENDBR64 0xfa1e0ff3
 #define X86_SUB_8_RSP 0x08ec8348
 #define X86_ADD_8_RSP 0x08c48348
 #define X86_RET 0xc3
+#define X86_RBX_TO_RSP_AND_LOAD 0x48dc8948 /* and the first byte of the next */
+#define X86_TOP_TO_RDI_AND_TEST 0x48243c8b /* likewise */
 
 #define ARM64_NOP 0xd503201f
 #define ARM64_BTI_C 0xd503245f
 #define ARM64_PUSH_X16_X30 0xa9bf7bf0
 #define ARM64_PUSH_X29_X30 0xa9bf7bfd
 #define ARM64_POP_X29_X30 0xa8c17bfd
+#define ARM64_X19_TO_X0 0xaa1303e0
+#define ARM64_CBNZ_X0 0xb5000000
+#define ARM64_CBNZ_MASK 0xff00001f
 #define ARM64_RET 0xd65f03c0
 #define ARM64_PLT_HEAD_SIZE 32
 
@@ -38,15 +44,15 @@ static bool is_at(const uint8_t *code, uint32_t instruction)
 	return !memcmp(code, &instruction, INSTRUCTION_SIZE);
 }
 
-/* Where @push ends, if at most a landing pad comes before it. Otherwise 0. */
-static size_t after_push(const uint8_t *code, uint32_t push)
+/* Where @first ends, if at most a landing pad comes before it. Otherwise 0. */
+static size_t after_first(const uint8_t *code, uint32_t first)
 {
 	size_t at = 0;
 
 	if (is_at(code, X86_ENDBR64) || is_at(code, ARM64_BTI_C) ||
 	    is_at(code, ARM64_NOP))
 		at += INSTRUCTION_SIZE;
-	return is_at(code + at, push) ? at + INSTRUCTION_SIZE : 0;
+	return is_at(code + at, first) ? at + INSTRUCTION_SIZE : 0;
 }
 
 static struct rule saved_at(int32_t offset)
@@ -94,7 +100,7 @@ static void find_init(struct stubs *stubs, struct image *image,
 	code = image_read(image, section->sh_offset, size);
 	if (!code)
 		return;
-	pushed = after_push(code, shape->push);
+	pushed = after_first(code, shape->push);
 	popped = size - shape->ret_size;
 	if (pushed && pushed < popped &&
 	    is_at(code + popped - INSTRUCTION_SIZE, shape->pop) &&
@@ -125,7 +131,7 @@ static void find_arm64_plt(struct stubs *stubs, struct image *image,
 	if (!plt || size <= ARM64_PLT_HEAD_SIZE || size > UINT32_MAX)
 		return;
 	head = image_read(image, plt->sh_offset, ARM64_PLT_HEAD_SIZE);
-	pushed = head ? after_push(head, ARM64_PUSH_X16_X30) : 0;
+	pushed = head ? after_first(head, ARM64_PUSH_X16_X30) : 0;
 	if (pushed)
 		add_stub(stubs, machine, plt->sh_offset, pushed,
 			 ARM64_PLT_HEAD_SIZE, size);
@@ -147,10 +153,56 @@ static void find_loader_entry(struct stubs *stubs, struct image *image)
 	free(name);
 }
 
+/* It takes the next context from a register that no caller could have set. */
+static bool is_context_start(const struct image *image, const uint8_t *code)
+{
+	bool is_x86 = image->header.e_machine == EM_X86_64;
+	size_t at = after_first(code, is_x86 ? X86_RBX_TO_RSP_AND_LOAD :
+					       ARM64_X19_TO_X0);
+	uint32_t next;
+
+	memcpy(&next, code + at, sizeof(next));
+	return at && (is_x86 ? next == X86_TOP_TO_RDI_AND_TEST :
+			       (next & ARM64_CBNZ_MASK) == ARM64_CBNZ_X0);
+}
+
+static bool holds_libc(struct image *image)
+{
+	char *name = image_find_dynamic_text(image, DT_SONAME);
+	bool holds = name ? !strncmp(name, "libc.so", strlen("libc.so")) :
+			    !image_has_dynamic(image, DT_NEEDED);
+
+	free(name);
+	return holds;
+}
+
+/* glibc describes the first frame of a coroutine as if it had a caller. */
+static void find_context_start(struct stubs *stubs, struct image *image,
+			       const struct eh_frame *frame)
+{
+	const size_t size = 3UL * INSTRUCTION_SIZE;
+
+	for (size_t i = 0; i < frame->nr_functions; i++) {
+		const struct function *function = &frame->functions[i];
+		uint8_t *code;
+
+		if (function->size < size ||
+		    function->size > MAX_CONTEXT_START_SIZE ||
+		    function->code_end - function->code_start >= 8)
+			continue;
+		code = image_read(image, function->offset, size);
+		if (code && is_context_start(image, code))
+			stubs->context_start = function->offset;
+		free(code);
+	}
+}
+
 void find_stubs(struct stubs *stubs, struct image *image,
-		const struct machine *machine)
+		const struct machine *machine, const struct eh_frame *frame)
 {
 	*stubs = (struct stubs){};
+	if (holds_libc(image))
+		find_context_start(stubs, image, frame);
 	find_loader_entry(stubs, image);
 	find_init(stubs, image, machine, ".init");
 	if (image->header.e_machine == EM_AARCH64)

@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Rows for code that toolchains leave without CFI, and whose shape is fixed. */
+/* Rows for code whose CFI is missing or misleads, and whose shape is fixed. */
 #ifndef SCHEDFLOW_SYMBOLS_SFRAME_STUBS_H
 #define SCHEDFLOW_SYMBOLS_SFRAME_STUBS_H
 
-#include "symbols/sframe/image.h"
-#include "symbols/sframe/rules.h"
+#include "symbols/sframe/eh_frame.h"
 
 #define STUB_PARTS 3
 
@@ -16,11 +15,12 @@ struct stub {
 
 struct stubs {
 	uint64_t loader_entry; /* a file offset, or 0 in any other file */
+	uint64_t context_start; /* what makecontext() returns to; likewise */
 	struct stub list[3]; /* .init, .plt and .fini, or fewer */
 	int count;
 };
 
 void find_stubs(struct stubs *stubs, struct image *image,
-		const struct machine *machine);
+		const struct machine *machine, const struct eh_frame *frame);
 
 #endif /* SCHEDFLOW_SYMBOLS_SFRAME_STUBS_H */

@@ -9,11 +9,14 @@
 #include "symbols/sframe/files.h"
 #include "symbols/sframe/tables.h"
 
+static bool runs_here(const struct image *image)
+{
 #ifdef __aarch64__
-#define OWN_MACHINE EM_AARCH64
+	return image->header.e_machine == EM_AARCH64;
 #else
-#define OWN_MACHINE EM_X86_64
+	return image->header.e_machine != EM_AARCH64;
 #endif
+}
 
 static int send_table(int tables, uintptr_t address, const struct buffer *table)
 {
@@ -42,7 +45,7 @@ static int convert_and_send(int tables, int fd, uintptr_t address)
 	if (image_open(&image, fd))
 		return -1;
 	errno = ENODATA;
-	if (image.header.e_machine != OWN_MACHINE)
+	if (!runs_here(&image))
 		error = fail("it is for %s, which this kernel does not run",
 			     machine_of(&image)->name);
 	else
@@ -56,7 +59,7 @@ static int convert_and_send(int tables, int fd, uintptr_t address)
 		error = send_table(tables, address, &result.table);
 	else
 		error = fail(
-			"its .eh_frame covers no code; build it with -fasynchronous-unwind-tables, or with frame pointers");
+			"its CFI covers no code; build it with -fasynchronous-unwind-tables, or with frame pointers");
 	buffer_free(&result.table);
 	return error;
 }

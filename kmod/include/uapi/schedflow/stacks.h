@@ -30,7 +30,7 @@
 	/* Invalid, or it leads nowhere, or it needs a register that is lost. */ \
 	X(SF_END_BAD_TABLE, "bad table")				\
 	X(SF_END_UNREADABLE, "unreadable")				\
-	X(SF_END_COMPAT, "32-bit task") /* the top user frame at most */ \
+	X(SF_END_COMPAT, "32-bit task") /* Arm's frame pointer failed */ \
 	/* The rest have no user part. */				\
 	X(SF_END_EXEC, "exec")						\
 	X(SF_END_EXIT, "exit")						\
@@ -110,6 +110,12 @@ struct sf_stack_record {
 	__u64 count;
 	__u64 weight_ns;
 };
+
+/*
+ * SFrame does not follow x86-64's rbx. A registered table can, in rows at this
+ * much more than the code's offset, where "the frame pointer" stands for rbx.
+ */
+#define SF_RBX_ROWS (1ULL << 40)
 
 /* What a write to the tables file asks for. */
 enum sf_tables_op {
