@@ -20,7 +20,8 @@ hot-y := hooks/sched.o hooks/irq.o hooks/identity.o hooks/changes.o \
 	 analysis/counts.o analysis/backlog.o analysis/spread.o analysis/ledger.o \
 	 store/names.o store/rows.o store/history.o topology.o \
 	 unwind/capture/request.o unwind/capture/stacks.o unwind/capture/user.o \
-	 unwind/capture/walk.o unwind/capture/mappings.o unwind/sframe/sframe.o
+	 unwind/capture/walk.o unwind/capture/mappings.o unwind/sframe/sframe.o \
+	 unwind/capture/user_memo.o
 hot-$(CONFIG_UNWINDER_ORC) += unwind/capture/kernel_memo.o
 hot-$(CONFIG_PERF_EVENTS) += pmu/profile.o pmu/counters.o pmu/events.o pmu/hotplug.o
 
@@ -36,7 +37,8 @@ cold-y := main.o session.o sweeper.o budget.o options.o error.o text.o \
 	  tracefs/moments.o \
 	  unwind/capture/unwinder.o unwind/capture/snapshot.o \
 	  unwind/tables/index.o unwind/tables/files.o unwind/tables/registry.o \
-	  unwind/tables/loader.o unwind/tables/server.o unwind/sframe/elf.o
+	  unwind/tables/loader.o unwind/tables/server.o unwind/sframe/elf.o \
+	  unwind/tables/copies.o unwind/capture/walk32.o unwind/capture/uprobes.o
 
 schedflow-y := $(addprefix kmod/,$(hot-y) $(cold-y))
 
@@ -56,7 +58,7 @@ hottest-y := hooks/sched.o hooks/functions.o hooks/sockets.o \
 	     flow/critical.o flow/trail.o analysis/ledger.o \
 	     store/history.o analysis/holders.o analysis/culprit.o \
 	     unwind/capture/request.o unwind/capture/kernel_memo.o \
-	     unwind/capture/stacks.o
+	     unwind/capture/stacks.o unwind/capture/user.o unwind/capture/user_memo.o
 ifndef CONFIG_KASAN
 $(foreach o,$(hottest-y),$(eval UBSAN_SANITIZE_kmod/$(o) := n) \
 	$(eval CFLAGS_kmod/$(o) += -fno-stack-protector) \

@@ -41,8 +41,9 @@ run_tests: all
 clean:
 	rm -rf $(STAGE)
 
-helpers: $(addprefix $(OUT)/,workload chains native first.so second.so \
-	one_cpu.bpf.o)
+helpers: $(addprefix $(OUT)/,workload chains native first.so second.so huge.so \
+	debug_frame.so one_cpu.bpf.o \
+	$(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),narrow_fp narrow_cfi))
 	$(MAKE) -C ../examples CC='$(CC) $(SYSROOT_FLAGS)' OUT=$(OUT)
 
 $(OUT)/workload: $(filter-out %.bpf.c,$(wildcard workload/*.[ch])) Makefile
@@ -58,8 +59,8 @@ STACK_FLAGS := $(FLAGS) -O2 -g -fno-optimize-sibling-calls \
 STACK_INPUTS := stacks/chains.h workload/workload.h Makefile
 
 # Bound at once, so that no scenario runs the dynamic linker.
-$(OUT)/chains: $(addprefix stacks/,main.c waits.c spins.c oddities.c) \
-		stacks/assembly.S workload/common.c $(STACK_INPUTS)
+$(OUT)/chains: $(addprefix stacks/,main.c waits.c spins.c oddities.c \
+		displaced.c planted.c) stacks/assembly.S workload/common.c $(STACK_INPUTS)
 	$(CC) $(STACK_FLAGS) -fPIE -pie -rdynamic -Wl,-z,now -o $@ \
 		$(filter %.c %.S,$^) -lm
 
@@ -69,6 +70,18 @@ $(OUT)/native: stacks/native.c stacks/native_start.S $(STACK_INPUTS)
 
 $(OUT)/first.so: FRAME_SIZE := 200
 $(OUT)/second.so: FRAME_SIZE := 600
+$(OUT)/huge.so $(OUT)/debug_frame.so: FRAME_SIZE := 400
+# Its text has a huge page to itself.
+$(OUT)/huge.so: PLUGIN_FLAGS := -DLONG_TEXT \
+	-Wl,-z,max-page-size=0x200000,-z,noseparate-code,-z,norelro
+$(OUT)/debug_frame.so: PLUGIN_FLAGS := -gz -fno-asynchronous-unwind-tables \
+	-fno-unwind-tables
 $(OUT)/%.so: stacks/plugin.c $(STACK_INPUTS)
 	$(CC) $(STACK_FLAGS) -DINNER=$* -DFRAME_SIZE=$(FRAME_SIZE) -fPIC \
-		-shared -o $@ $<
+		$(PLUGIN_FLAGS) -Wl,-z,lazy -shared -o $@ $<
+
+$(OUT)/narrow_fp: NARROW_FLAGS := -g0 -fno-omit-frame-pointer \
+	-fno-asynchronous-unwind-tables
+$(OUT)/narrow_%: stacks/narrow.c Makefile
+	$(CC) $(STACK_FLAGS) $(NARROW_FLAGS) -m32 -fno-pie -fno-stack-protector \
+		-static -nostdlib -o $@ $<

@@ -14,6 +14,16 @@ static inline bool sf_vma_is_vdso(const struct vm_area_struct *vma)
 	       vma->vm_start == (__force unsigned long)vma->vm_mm->context.vdso;
 }
 
+/* Whether current's vDSO is the one that all 64-bit programs have. */
+static inline bool sf_has_native_vdso(void)
+{
+#ifdef CONFIG_X86_64
+	return !test_thread_flag(TIF_ADDR32);
+#else
+	return !test_thread_flag(TIF_32BIT);
+#endif
+}
+
 #define SF_MM_CHANGING 1
 
 /*

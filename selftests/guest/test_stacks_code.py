@@ -1,12 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 """Code and stacks on which unwinders are known to go wrong."""
 
+import collections
 import functools
-import os
-import struct
 from pathlib import Path
 
-from harness import FILES, Skip, note, one_cpu, run, test, version_sensitive
+from harness import FILES, note, one_cpu, test, version_sensitive
 from stacks import (ARM64, LIBC, MAIN, add_swap, count, fresh_copy, note_ends,
                     record_sleeps, record_stacks)
 
@@ -195,45 +194,14 @@ def fork_exec_and_exit_before_the_walk():
     assert all(ends.values()), ends
 
 
-def write_32_bit_napper(path):
-    """By hand, since the compiler for arm64 makes no 32-bit code."""
-    base, headers = 0x10000, 84
-    # Not every x86 kernel has the calls that take a time of 32 bits.
-    time = struct.pack("<II" if ARM64 else "<QQ", 0, 20000000)
-    if ARM64:
-        machine, flags = 40, 0x5000000
-        code = struct.pack(
-            "<7I",
-            0xe24f0010,  # sub r0, pc, #16: the time
-            0xe3a01000,  # mov r1, #0
-            0xe3a070a2, 0xef000000,  # nanosleep
-            0xe3a00000,  # mov r0, #0
-            0xe3a07001, 0xef000000)  # exit
-    else:
-        machine, flags = 3, 0
-        code = (b"\xba" + struct.pack("<I", base + headers) + bytes.fromhex(
-            "31db 31c9 31f6"  # clear %ebx, %ecx and %esi
-            "b897010000 cd80"  # clock_nanosleep_time64
-            "31db"  # xor %ebx, %ebx
-            "b801000000 cd80"))  # exit
-    size = headers + len(time) + len(code)
-    Path(path).write_bytes(
-        b"\x7fELF\1\1\1".ljust(16, b"\0")
-        + struct.pack("<HH5I6H", 2, machine, 1, base + headers + len(time), 52,
-                      0, flags, 52, 32, 1, 0, 0, 0)
-        + struct.pack("<8I", 1, 0, base, base, size, size, 5, 0x1000)
-        + time + code)
-    os.chmod(path, 0o755)
-
-
-@version_sensitive
 @test
-def task_of_32_bits():
-    write_32_bit_napper("narrow")
-    try:
-        run("./narrow")
-    except OSError as error:
-        raise Skip(f"this kernel runs no 32-bit programs: {error}")
-    stack, = (stack for stack in record_sleeps("./narrow").sleeps("narrow")
-              if stack.in_kernel("nanosleep"))
-    assert stack.end == "32-bit task" and len(stack.user) <= 1, stack
+def stacks_that_differ_in_one_word():
+    """They follow each other within a tick, so walks get replayed."""
+    stacks = record_stacks("--stacks=20us", "--stack-rate", 0, "--", "chains",
+                           "twins").sleeps("twins")
+    seen = collections.Counter()
+    for stack in stacks:
+        if stack.in_kernel("nanosleep"):
+            assert stack.ends_with(["twins", *MAIN]), stack
+            seen[stack.chain[1]] += stack.count
+    assert seen == {"first_twin": 100, "second_twin": 200}, stacks

@@ -282,6 +282,19 @@ def bad_registrations():
 
 
 @test
+def own_table_where_the_registered_one_has_a_gap():
+    """On one CPU, the walk comes before the worker has read that table."""
+    one_cpu()
+    program = fresh_copy("native")
+    table = ctypes.create_string_buffer(sframe_table(0, 16, sp_row(16)))
+    with map_file(program) as file:
+        assert not tables_command(REGISTER, address=address_of(file),
+                                  table=ctypes.addressof(table),
+                                  size=len(table) - 1)
+    check_native(program)
+
+
+@test
 def full_cache_is_counted():
     unload()
     run("insmod", MODULE, "table_cache_mb=1")

@@ -128,7 +128,8 @@ def waiting_task_can_be_killed():
     signal.pidfd_send_signal(task, signal.SIGKILL)
     assert select.select([task], [], [], 5)[0], "it is still there"
     recorder.send_signal(signal.SIGCONT)
-    finish(recorder)
+    ends = {stack.end for stack in finish(recorder).stacks}
+    assert "exit" in ends and "table pending" not in ends, ends
 
 
 @race_test

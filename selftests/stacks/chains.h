@@ -25,14 +25,17 @@
 
 typedef void action_t(void);
 
-/* The scenarios of waits.c, spins.c and oddities.c. */
+/* The scenarios of waits.c, spins.c, oddities.c, displaced.c and planted.c. */
 FRAME action_t in_sleep, in_poll, in_epoll, in_mutex, in_condition, in_fgets,
 	in_vfork, in_recv, naps, many_naps, hand_over, preempted, in_qsort,
-	in_handler;
+	in_handler, twins;
 FRAME action_t split, in_pow, in_vdso, page_faults, on_altstack, execs, forever;
 FRAME action_t deep, too_deep, no_return, bad_cfi, no_cfi, jit, swapped_nap,
 	swapped_spin, in_plugin, deleted_plugin, plugins_in_turn, wild_stack,
 	frame_loop, signal_loop, shared_jit, private_jit;
+FRAME action_t moved_text, moved_page, moved_to_memfd, moved_to_huge,
+	jit_over_text;
+FRAME action_t in_coroutine, in_lazy_binding, probed_nap, probed_calls;
 
 FRAME void nap(void);
 FRAME void count_to(long limit);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Built twice, so that neither's table nor names fit the other. */
+/* Built several times, so that no table and no name fits another. */
 #include "chains.h"
 
 static FRAME void INNER(action_t *action)
@@ -26,3 +26,29 @@ void plugin_allocate(void)
 			err(1, "malloc");
 	}
 }
+
+static action_t *while_binding;
+
+static void do_nothing(void)
+{
+}
+
+/* The dynamic linker calls it, in the middle of binding. */
+static FRAME action_t *choose(void)
+{
+	if (while_binding)
+		while_binding();
+	return do_nothing;
+}
+
+void bound_late(void) __attribute__((ifunc("choose")));
+
+void plugin_bind(action_t *action)
+{
+	while_binding = action;
+	bound_late();
+}
+
+#ifdef LONG_TEXT
+asm(".text; .skip 16384");
+#endif

@@ -231,3 +231,22 @@ void in_handler(void)
 	signal(SIGUSR1, on_raise);
 	raise(SIGUSR1);
 }
+
+/* Each has the same frame, so only return addresses tell their stacks apart. */
+#define DEFINE_TWIN(name)            \
+	static FRAME void name(void) \
+	{                            \
+		usleep(50);          \
+	}
+
+DEFINE_TWIN(first_twin)
+DEFINE_TWIN(second_twin)
+
+void twins(void)
+{
+	for (int i = 0; i < 100; i++) {
+		first_twin();
+		second_twin();
+		second_twin();
+	}
+}

@@ -4,13 +4,13 @@
  * from a VMA. A read may fault only where the kernel alone serves the fault: a
  * FUSE server or a userfaultfd handler could be the very task that is waiting.
  */
-#include <linux/jiffies.h>
 #include <linux/mm.h>
 #include <linux/uaccess.h>
 #include <linux/userfaultfd_k.h>
 
 #include "compat/user.h"
 #include "unwind/capture/mappings.h"
+#include "unwind/tables/copies.h"
 
 /* A stray pointer must not reach a device's memory. */
 #define NOT_MEMORY (VM_IO | VM_PFNMAP)
@@ -18,25 +18,6 @@
 static struct sf_user_walk *user_walk_of(struct sf_walk *walk)
 {
 	return container_of(walk, struct sf_user_walk, walk);
-}
-
-void sf_mappings_begin(struct sf_mappings *mappings, u32 serial)
-{
-	u32 mm_version = sf_mm_version(current->mm);
-	unsigned long tick = jiffies;
-
-	if (!(mm_version & SF_MM_CHANGING) &&
-	    mappings->mm_version == mm_version && mappings->tick == tick &&
-	    mappings->serial == serial &&
-	    mappings->exec_id == current->self_exec_id)
-		return;
-
-	mappings->serial = serial;
-	mappings->mm_version = mm_version;
-	mappings->exec_id = current->self_exec_id;
-	mappings->tick = tick;
-	mappings->nr_codes = 0;
-	mappings->stack = (struct sf_stack_mapping){};
 }
 
 static void describe(const struct sf_code_mapping *mapping,
@@ -50,7 +31,75 @@ static void describe(const struct sf_code_mapping *mapping,
 		.is_vdso = mapping->is_vdso,
 	};
 	if (mapping->file)
-		sf_file_tables(mapping->file, code);
+		sf_file_tables(mapping->file, code, false);
+}
+
+/* Narrows @found to the part that has @pc. True if that is a file's text. */
+static bool is_copied_text(struct sf_files *files, struct sf_suspect *suspect,
+			   u64 pc, struct sf_code_mapping *found)
+{
+	struct sf_text_part text;
+	struct sf_file *file = sf_confirm_copy(files, suspect, &text);
+	u64 start;
+
+	if (!file)
+		return false;
+	start = found->start + text.skip;
+	if (pc < start) {
+		found->end = start;
+		return false;
+	}
+	if (pc >= start + text.size) {
+		found->start = start + text.size;
+		return false;
+	}
+	found->start = start;
+	found->end = start + text.size;
+	found->offset = text.offset;
+	found->file = file;
+	return true;
+}
+
+/* Drops mmap_lock. Returns false if the file was refused. */
+static bool identify_file(struct sf_files *files, struct vm_area_struct *vma,
+			  const struct sf_file_key *key,
+			  struct sf_code_mapping *found)
+{
+	u64 offset = (u64)vma->vm_pgoff << PAGE_SHIFT;
+	struct file *unknown = NULL;
+
+	found->file = sf_file_find(files, key);
+	if (!found->file && vma->vm_file)
+		unknown = get_file(vma->vm_file);
+	mmap_read_unlock(current->mm);
+
+	if (!found->file)
+		found->file = sf_file_add(files, key, unknown);
+	if (unknown)
+		fput(unknown);
+	found->offset = found->file ? offset : found->start;
+	return found->file;
+}
+
+/* Likewise, for code that has no file of its own. */
+static bool identify_anonymous(struct sf_files *files,
+			       struct vm_area_struct *vma, u64 pc,
+			       struct sf_code_mapping *found)
+{
+	struct sf_suspect suspect;
+	bool is_suspect = !found->is_vdso && sf_suspect_copy(vma, &suspect);
+	struct sf_file_key key = sf_anonymous_key();
+
+	mmap_read_unlock(current->mm);
+	if (is_suspect && is_copied_text(files, &suspect, pc, found))
+		return true;
+	found->offset = found->start;
+	/* Nothing could name the frames of a 32-bit vDSO. */
+	if (found->is_vdso)
+		return true;
+	found->file = sf_file_find(files, &key) ?:
+						  sf_file_add(files, &key, NULL);
+	return found->file;
 }
 
 static noinline bool look_up_code(struct sf_mappings *mappings,
@@ -59,10 +108,9 @@ static noinline bool look_up_code(struct sf_mappings *mappings,
 {
 	struct mm_struct *mm = current->mm;
 	struct sf_code_mapping found = {};
-	struct file *unknown = NULL;
 	struct vm_area_struct *vma;
 	struct sf_file_key key;
-	bool has_key;
+	bool is_known;
 
 	if (mmap_read_lock_killable(mm))
 		return false;
@@ -74,25 +122,13 @@ static noinline bool look_up_code(struct sf_mappings *mappings,
 
 	found.start = vma->vm_start;
 	found.end = vma->vm_end;
-	found.offset = (u64)vma->vm_pgoff << PAGE_SHIFT;
 	found.is_vdso = sf_vma_is_vdso(vma);
-	has_key = sf_file_key_of(vma, &key);
-	if (!has_key)
-		key = sf_anonymous_key();
-	found.file = sf_file_find(files, &key);
-	if (has_key && !found.file && vma->vm_file)
-		unknown = get_file(vma->vm_file);
-	mmap_read_unlock(mm);
-
-	if (!found.file)
-		found.file = sf_file_add(files, &key, unknown);
-	if (unknown)
-		fput(unknown);
-	if (!has_key || !found.file)
-		found.offset = found.start;
+	is_known = sf_file_key_of(vma, &key) ?
+			   identify_file(files, vma, &key, &found) :
+			   identify_anonymous(files, vma, pc, &found);
 
 	/* A file that was refused is asked for, and counted, each time. */
-	if (found.file && mappings->nr_codes < SF_KEPT_MAPPINGS)
+	if (is_known && mappings->nr_codes < SF_KEPT_MAPPINGS)
 		mappings->codes[mappings->nr_codes++] = found;
 	describe(&found, code);
 	return true;
@@ -110,6 +146,12 @@ bool sf_walk_find_code(struct sf_walk *walk, u64 pc, struct sf_code *code)
 		}
 	}
 	return look_up_code(mappings, user_walk_of(walk)->files, pc, code);
+}
+
+void sf_walk_await_tables(struct sf_walk *walk, struct sf_code *code)
+{
+	sf_file_tables(user_walk_of(walk)->files->by_id[code->file], code,
+		       true);
 }
 
 static noinline bool look_up_stack(struct sf_stack_mapping *stack, u64 sp)
@@ -141,16 +183,28 @@ bool sf_walk_enter_stack(struct sf_walk *walk, u64 sp)
 	return sp - stack->start < stack->last || look_up_stack(stack, sp);
 }
 
-bool sf_walk_read_stack(struct sf_walk *walk, u64 address, u64 *word)
+static bool read_stack(const struct sf_stack_mapping *stack, u64 address,
+		       u64 *word)
 {
-	const struct sf_mappings *mappings = user_walk_of(walk)->mappings;
 	const u64 __user *from = u64_to_user_ptr(address);
 
-	if (address - mappings->stack.start > mappings->stack.last)
+	if (address - stack->start > stack->last)
 		return false;
-	if (likely(mappings->stack.may_fault))
+	if (likely(stack->may_fault))
 		return !get_user(*word, from);
 	return !copy_from_user_nofault(word, from, sizeof(*word));
+}
+
+bool sf_walk_read_stack(struct sf_walk *walk, u64 address, u64 *word)
+{
+	struct sf_user_walk *user = user_walk_of(walk);
+
+	if (!read_stack(&user->mappings->stack, address, word)) {
+		sf_reads_spoil(&user->reads);
+		return false;
+	}
+	sf_reads_add(&user->reads, address - user->top_sp, *word);
+	return true;
 }
 
 bool sf_walk_read_code(struct sf_walk *walk, const struct sf_code *code,
@@ -158,6 +212,7 @@ bool sf_walk_read_code(struct sf_walk *walk, const struct sf_code *code,
 {
 	const void __user *from = u64_to_user_ptr(address);
 
+	sf_reads_spoil(&user_walk_of(walk)->reads);
 	if (address < code->start || address >= code->end ||
 	    size > code->end - address)
 		return false;

@@ -12,6 +12,10 @@
 #ifndef _SCHEDFLOW_UNWIND_CAPTURE_MAPPINGS_H
 #define _SCHEDFLOW_UNWIND_CAPTURE_MAPPINGS_H
 
+#include <linux/jiffies.h>
+
+#include "compat/user.h"
+#include "unwind/capture/user_memo.h"
 #include "unwind/capture/walk.h"
 #include "unwind/tables/files.h"
 
@@ -37,6 +41,7 @@ struct sf_mappings {
 	u32 mm_version;
 	u64 exec_id;
 	unsigned long tick;
+	u64 epoch; /* grows whenever they are dropped */
 
 	u32 nr_codes;
 	struct sf_stack_mapping stack; /* all zeros if there is none */
@@ -44,12 +49,32 @@ struct sf_mappings {
 };
 
 /* Before each walk, drops what may be stale. @serial is current's. */
-void sf_mappings_begin(struct sf_mappings *mappings, u32 serial);
+static inline void sf_mappings_begin(struct sf_mappings *mappings, u32 serial)
+{
+	u32 mm_version = sf_mm_version(current->mm);
+	unsigned long tick = jiffies;
+
+	if (!(mm_version & SF_MM_CHANGING) &&
+	    mappings->mm_version == mm_version && mappings->tick == tick &&
+	    mappings->serial == serial &&
+	    mappings->exec_id == current->self_exec_id)
+		return;
+
+	mappings->serial = serial;
+	mappings->mm_version = mm_version;
+	mappings->exec_id = current->self_exec_id;
+	mappings->tick = tick;
+	mappings->epoch++;
+	mappings->nr_codes = 0;
+	mappings->stack = (struct sf_stack_mapping){};
+}
 
 /* A walk of current's own stack. mappings.c gives the walker its memory. */
 struct sf_user_walk {
 	struct sf_files *files;
 	struct sf_mappings *mappings;
+	u64 top_sp;
+	struct sf_reads reads;
 	struct sf_walk walk;
 };
 

@@ -12,7 +12,8 @@ static size_t fixed_memory(u32 max_tasks)
 {
 	return max_tasks * sizeof(struct sf_request) + sf_symbols_memory() +
 	       num_possible_cpus() *
-		       (sizeof(struct sf_unwind_cpu) + SF_WALK_SIZE);
+		       (sizeof(struct sf_unwind_cpu) + SF_WALK_SIZE +
+			roundup_pow_of_two(sizeof(struct sf_user_memo)));
 }
 
 size_t sf_unwinder_least_memory(u32 max_tasks)
@@ -29,9 +30,12 @@ static void release(struct kref *ref)
 	sf_symbols_free(unwinder);
 	sf_files_free(unwinder->files);
 	sf_stacks_free(&unwinder->store);
-	for_each_possible_cpu(cpu)
-		if (unwinder->cpus)
-			kfree(per_cpu_ptr(unwinder->cpus, cpu)->spare_walk);
+	for_each_possible_cpu(cpu) {
+		if (!unwinder->cpus)
+			break;
+		kfree(per_cpu_ptr(unwinder->cpus, cpu)->spare_walk);
+		kvfree(per_cpu_ptr(unwinder->cpus, cpu)->user_memo);
+	}
 	free_percpu(unwinder->cpus);
 	vfree(unwinder->requests);
 	kfree(unwinder);
@@ -41,6 +45,22 @@ void sf_unwinder_put(struct sf_unwinder *unwinder)
 {
 	if (unwinder)
 		kref_put(&unwinder->ref, release);
+}
+
+/* They are too large for alloc_percpu(). */
+static int make_user_memos(struct sf_unwinder *unwinder)
+{
+	struct sf_user_memo *memo;
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		memo = kvzalloc_node(sizeof(*memo), GFP_KERNEL,
+				     cpu_to_node(cpu));
+		if (!memo)
+			return -ENOMEM;
+		per_cpu_ptr(unwinder->cpus, cpu)->user_memo = memo;
+	}
+	return 0;
 }
 
 /* It is open and busy until sf_unwinder_finish(). NULL for lack of memory. */
@@ -65,7 +85,7 @@ struct sf_unwinder *sf_unwinder_create(struct sf_engine *engine,
 		   num_possible_cpus() + tenth / SF_WALK_SIZE);
 	unwinder->cpus = alloc_percpu(struct sf_unwind_cpu);
 	if (!unwinder->requests || !unwinder->cpus || !unwinder->files ||
-	    sf_symbols_init(unwinder) ||
+	    make_user_memos(unwinder) || sf_symbols_init(unwinder) ||
 	    sf_stacks_init(&unwinder->store, 7 * tenth)) {
 		sf_unwinder_put(unwinder);
 		return NULL;

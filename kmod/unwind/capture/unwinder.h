@@ -78,6 +78,7 @@ struct sf_unwind_cpu {
 	void *spare_walk; /* kept for the next; any CPU may xchg() it */
 	u64 paid_until; /* for the rate limit */
 	struct sf_kernel_memo memo;
+	struct sf_user_memo *user_memo;
 	struct sf_percpu_stacks percpu_rows;
 };
 

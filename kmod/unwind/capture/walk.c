@@ -1,200 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Steps from frame to frame: by a table's row, across a signal frame, or by a
- * guess. A step that fails leaves the walker where it was.
+ * guess.
  */
 #include "unwind/capture/walk.h"
 
 #include "unwind/capture/walk_code.h"
 #include "unwind/capture/walk_signal.h"
+#include "unwind/capture/walker.h"
 #include "unwind/sframe/memo.h"
 
 /* Only they can move the stack pointer back, and so form a loop. */
 #define MAX_SIGNAL_FRAMES 16
-#define NR_X86_REGS 16
-
-/* What a step returns if the stack does not end. */
-#define STEPPED SF_NR_STACK_ENDS
-
-/* Most frames never need the frame pointer, so it is read on demand. */
-enum fp_state {
-	FP_KNOWN,
-	FP_SAVED,
-	FP_LOST
-};
-
-struct walker {
-	struct sf_walk *walk;
-	const struct sf_code *code;
-	/* Of the top frame or an interrupted one. NULL at a return address. */
-	const u64 *regs;
-	u64 pc;
-	u64 sp;
-	u64 fp; /* with FP_SAVED, its address */
-	enum fp_state fp_state;
-	/* An arm64 frame record can lie anywhere in its frame. */
-	bool sp_is_lower_bound;
-	bool has_guessed;
-	/* The latest frame, counting from 1, that a frame record led to. */
-	u32 chain_frame;
-	u32 nr_signals;
-	u32 nr_codes;
-	u32 next_code;
-};
-
-static __always_inline bool holds(const struct sf_code *code, u64 address)
-{
-	return address >= code->start && address < code->end;
-}
-
-/* Never evicts the current frame's mapping. */
-static noinline const struct sf_code *find_code(struct walker *w, u64 address)
-{
-	struct sf_code *codes = w->walk->codes, *code;
-
-	for (code = codes; code < codes + w->nr_codes; code++)
-		if (holds(code, address))
-			return code;
-	do
-		code = &codes[w->next_code++ % SF_KEPT_CODES];
-	while (code == w->code);
-	if (w->nr_codes < SF_KEPT_CODES)
-		w->nr_codes++;
-	if (sf_walk_find_code(w->walk, address, code))
-		return code;
-	code->end = 0;
-	return NULL;
-}
-
-static __always_inline u64 file_offset(const struct sf_code *code, u64 address)
-{
-	return address - code->start + code->offset;
-}
-
-/* A call can be a function's last instruction, so look inside the call. */
-static u64 current_address(const struct walker *w)
-{
-	return w->pc - !w->regs;
-}
-
-static void find_row(const struct sf_code *code, u64 address,
-		     struct sf_sframe_row *row)
-{
-	u32 i;
-
-	row->kind = SF_ROW_UNCOVERED;
-	for (i = 0; i < ARRAY_SIZE(code->tables); i++)
-		if (code->tables[i] && row->kind == SF_ROW_UNCOVERED)
-			sf_sframe_lookup(code->tables[i],
-					 file_offset(code, address), row);
-}
-
-static bool start_at(struct walker *w, u64 pc, const u64 *regs)
-{
-	bool arm64 = w->walk->abi == SF_ABI_ARM64;
-	const struct sf_code *code = find_code(w, pc);
-
-	if (!code)
-		return false;
-	w->code = code;
-	w->regs = regs;
-	w->pc = pc;
-	w->sp = regs[arm64 ? SF_ARM64_SP : SF_X86_SP];
-	w->fp = regs[arm64 ? SF_ARM64_FP : SF_X86_FP];
-	w->fp_state = FP_KNOWN;
-	w->sp_is_lower_bound = false;
-	return true;
-}
-
-static __always_inline bool return_to(struct walker *w, u64 ra, u64 sp)
-{
-	ra &= ~w->walk->pac_mask;
-	if (!holds(w->code, ra - 1)) {
-		const struct sf_code *code = find_code(w, ra - 1);
-
-		if (!code)
-			return false;
-		w->code = code;
-	}
-	w->regs = NULL;
-	w->pc = ra;
-	w->sp = sp;
-	return true;
-}
-
-static __always_inline bool load_fp(struct walker *w)
-{
-	u64 fp;
-
-	if (w->fp_state == FP_SAVED &&
-	    sf_walk_read_stack(w->walk, w->fp, &fp)) {
-		w->fp = fp;
-		w->fp_state = FP_KNOWN;
-	}
-	return w->fp_state == FP_KNOWN;
-}
-
-/* A rule's base plus its offset. False if the base is lost. */
-static bool locate(struct walker *w, const struct sf_rule *rule, u64 cfa,
-		   u64 *value)
-{
-	bool arm64 = w->walk->abi == SF_ABI_ARM64;
-
-	if (rule->base == SF_BASE_CFA)
-		*value = cfa;
-	else if (rule->base == SF_BASE_SP)
-		*value = w->sp;
-	else if (rule->base == SF_BASE_FP && load_fp(w))
-		*value = w->fp;
-	else if (rule->base == SF_BASE_UNCHANGED && w->regs)
-		*value = w->regs[SF_ARM64_LR];
-	else if (rule->base == SF_BASE_REGISTER && w->regs &&
-		 rule->reg < (arm64 ? SF_NR_REGS : NR_X86_REGS))
-		*value = w->regs[rule->reg];
-	else
-		return false;
-	*value += rule->offset;
-	return true;
-}
-
-static enum sf_stack_end follow_row(struct walker *w,
-				    const struct sf_sframe_row *row)
-{
-	u64 cfa, ra, word, fp = 0;
-	bool has_fp;
-
-	if (!locate(w, &row->cfa, 0, &cfa))
-		return row->cfa.base == SF_BASE_FP && w->fp_state == FP_SAVED ?
-			       SF_END_UNREADABLE :
-			       SF_END_BAD_TABLE;
-	if (row->cfa.load) {
-		if (!sf_walk_read_stack(w->walk, cfa, &word))
-			return SF_END_UNREADABLE;
-		cfa = word;
-	}
-	/* A frame is empty only while its return address is in a register. */
-	if (cfa % 8 || (cfa <= w->sp && (cfa < w->sp || row->ra.load)))
-		return SF_END_BAD_TABLE;
-
-	if (!locate(w, &row->ra, cfa, &ra))
-		return SF_END_BAD_TABLE;
-	if (row->ra.load) {
-		if (!sf_walk_read_stack(w->walk, ra, &word))
-			return SF_END_UNREADABLE;
-		ra = word;
-	} else if (!w->regs) {
-		return SF_END_BAD_TABLE;
-	}
-
-	if (row->fp.base == SF_BASE_UNCHANGED)
-		return return_to(w, ra, cfa) ? STEPPED : SF_END_BAD_TABLE;
-	has_fp = locate(w, &row->fp, cfa, &fp);
-	if (!return_to(w, ra, cfa))
-		return SF_END_BAD_TABLE;
-	w->fp = fp;
-	w->fp_state = !has_fp ? FP_LOST : row->fp.load ? FP_SAVED : FP_KNOWN;
-	return STEPPED;
-}
 
 /*
  * On arm64 a function without a frame record has its caller only in the link
@@ -328,9 +145,21 @@ static noinline bool is_new_arm64_thread(struct walker *w)
 	       sf_pattern_holds(w->walk, w->code, w->pc, &sf_arm64_clone);
 }
 
-static enum sf_stack_end end_at_outermost(const struct walker *w)
+static bool returns_from_fiber(struct walker *w)
 {
-	return w->has_guessed ? SF_END_FRAME_POINTER : SF_END_COMPLETE;
+	return w->walk->abi == SF_ABI_X86_64 && !w->regs &&
+	       sf_pattern_starts_at(w->walk, w->code, w->pc, &sf_x86_fiber_end);
+}
+
+static enum sf_stack_end step_without_row(struct walker *w)
+{
+	enum sf_stack_end end;
+
+	if (at_trampoline(w))
+		return cross_signal_frame(w);
+	end = guess(w);
+	return end != STEPPED && returns_from_fiber(w) ? end_at_outermost(w) :
+							 end;
 }
 
 static noinline enum sf_stack_end step_slowly(struct walker *w)
@@ -338,7 +167,7 @@ static noinline enum sf_stack_end step_slowly(struct walker *w)
 	enum sf_stack_end end;
 	struct sf_sframe_row row;
 
-	find_row(w->code, current_address(w), &row);
+	find_current_row(w, &row);
 	if (row.kind == SF_ROW_UNCOVERED)
 		find_row_in_clone(w, &row);
 	if (row.kind == SF_ROW_OUTERMOST)
@@ -349,7 +178,7 @@ static noinline enum sf_stack_end step_slowly(struct walker *w)
 		return cross_signal_frame(w);
 	if (row.kind == SF_ROW_UNCOVERED ||
 	    (w->sp_is_lower_bound && !recover_sp(w, &row)))
-		return at_trampoline(w) ? cross_signal_frame(w) : guess(w);
+		return step_without_row(w);
 
 	end = follow_row(w, &row);
 	if (end == STEPPED)
@@ -398,9 +227,11 @@ static __always_inline bool step_from_memo(struct walker *w, union sf_memo memo)
 
 enum sf_stack_end sf_walk(struct sf_walk *walk)
 {
-	struct walker w = { .walk = walk };
+	struct walker w = { .walk = walk, .word = 8 };
 
 	walk->nr_frames = 0;
+	walk->used_fp = false;
+	walk->used_others = false;
 	if (!start_at(&w, walk->pc, walk->regs))
 		return SF_END_UNREADABLE;
 	while (walk->nr_frames < SF_MAX_USER_FRAMES) {

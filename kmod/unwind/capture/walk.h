@@ -17,10 +17,14 @@ struct sf_walk {
 	u64 pc;
 	u64 regs[SF_NR_REGS]; /* of the top frame, by DWARF number */
 	u64 pac_mask; /* the bits to clear in a return address */
+	bool has_probed_returns; /* see sf_walk_real_return() */
 
 	/* The result, innermost first, as sf_frame() makes them. */
 	u32 nr_frames;
 	u64 frames[SF_MAX_USER_FRAMES];
+	/* Which registers it took, beside the stack pointer and link register. */
+	bool used_fp;
+	bool used_others;
 
 	/* The walker's own, here to spare the kernel stack. Need no clearing. */
 	struct sf_code codes[SF_KEPT_CODES];
@@ -30,10 +34,25 @@ struct sf_walk {
 /* Takes bounded time, whatever the stack and the tables hold. */
 enum sf_stack_end sf_walk(struct sf_walk *walk);
 
+/*
+ * The same for 32-bit code. Its stack and frame pointers, and on x86 all its
+ * registers, have the numbers of their 64-bit counterparts.
+ */
+enum sf_stack_end sf_walk_32(struct sf_walk *walk);
+
 /* Whoever embeds the walker defines these. They may sleep. */
 
 /* False if @pc is in no executable mapping. Slow: the walker keeps results. */
 bool sf_walk_find_code(struct sf_walk *walk, u64 pc, struct sf_code *code);
+
+/* Brings @code up to date once its tables are there, or no longer expected. */
+void sf_walk_await_tables(struct sf_walk *walk, struct sf_code *code);
+
+/*
+ * What a tracer has replaced with @ra, in the call that will return with @sp. On
+ * arm64 @sp can be a lower bound. Any other address is returned as it is.
+ */
+u64 sf_walk_real_return(struct sf_walk *walk, u64 ra, u64 sp);
 
 /*
  * Confines reads to the mapping that holds @sp. Called before the first read,

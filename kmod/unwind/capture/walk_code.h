@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Code that tables cannot describe, known by its bytes. Only for walk.c. */
+/* Code that tables cannot describe, known by its bytes. Only for the walker. */
 #ifndef _SCHEDFLOW_UNWIND_CAPTURE_WALK_CODE_H
 #define _SCHEDFLOW_UNWIND_CAPTURE_WALK_CODE_H
 
@@ -41,6 +41,13 @@ static const struct sf_pattern sf_arm64_clone = {
 	.size = 12,
 	.instructions = BIT(0) | BIT(4) | BIT(8),
 	.varying = BIT(8),
+};
+
+/* What Boost.Context gives a fiber to return to: xor, call _exit, hlt. */
+static const struct sf_pattern sf_x86_fiber_end = {
+	.bytes = { 0x48, 0x31, 0xff, 0xe8, 0x00, 0x00, 0x00, 0x00, 0xf4 },
+	.size = 9,
+	.varying = BIT(4) | BIT(5) | BIT(6) | BIT(7),
 };
 
 /* arm64's numbers of those calls, which stay in a register. */

@@ -60,6 +60,31 @@ struct sf_elf_source {
 int sf_sframe_from_elf(struct sf_elf_source *source, enum sf_abi abi,
 		       struct sf_sframe **table);
 
+/* Where some memory lies, seen from the next mapping of a file. */
+struct sf_copy_place {
+	u64 size;
+	u64 distance; /* from its start to that mapping's */
+	u64 next_offset; /* of that mapping in the file */
+	bool next_is_code;
+};
+
+/* The text that belongs into such memory. It never reaches beyond that. */
+struct sf_text_part {
+	u64 skip; /* from the memory's start */
+	u64 size;
+	u64 offset; /* in the file */
+	u64 fingerprint;
+};
+
+/* False if the file has no text for @place. It reserves nothing. */
+bool sf_text_from_elf(struct sf_elf_source *source, enum sf_abi abi,
+		      const struct sf_copy_place *place,
+		      struct sf_text_part *text);
+
+/* Reads only a few samples. False if one fails, or @size is too small. */
+bool sf_fingerprint(struct sf_elf_source *source, u64 start, u64 size,
+		    u64 *fingerprint);
+
 /* All the memory that a table of @size bytes takes. */
 size_t sf_sframe_memory(size_t size);
 

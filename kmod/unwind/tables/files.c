@@ -52,8 +52,15 @@ static const char *copy_path(const struct sf_file_key *key, struct file *mapped)
 
 static void free_file(struct sf_file *file)
 {
-	if (file)
-		kfree(file->path);
+	struct sf_copy *copy;
+
+	if (!file)
+		return;
+	while ((copy = file->copies)) {
+		file->copies = copy->next;
+		kfree(copy);
+	}
+	kfree(file->path);
 	kfree(file);
 }
 
@@ -156,26 +163,31 @@ static bool is_loading(const struct sf_file *file)
 	return smp_load_acquire(&file->own_state) == SF_END_TABLE_PENDING;
 }
 
-static bool is_worth_waiting(const struct sf_file *file)
+static bool is_worth_waiting(const struct sf_file *file, bool needs_all)
 {
-	if (READ_ONCE(file->registered) || !READ_ONCE(file->lease->open))
+	if (!READ_ONCE(file->lease->open))
 		return false;
+	if (READ_ONCE(file->registered))
+		return needs_all && is_loading(file);
 	return is_loading(file) ||
 	       (READ_ONCE(file->awaited) && !sf_current_is_server());
 }
 
-/* Fills in what @code has from its file, once the first table is there. */
-void sf_file_tables(struct sf_file *file, struct sf_code *code)
+/*
+ * Fills in what @code has from its file. A registered table ends the wait, unless
+ * @needs_all asks for the file's own too.
+ */
+void sf_file_tables(struct sf_file *file, struct sf_code *code, bool needs_all)
 {
 	bool awaited;
 
-	if (unlikely(is_worth_waiting(file))) {
+	if (unlikely(is_worth_waiting(file, needs_all))) {
 		long left = file->deadline - jiffies;
 
 		if (left > 0)
-			wait_event_killable_timeout(sf_tables_changed,
-						    !is_worth_waiting(file),
-						    left);
+			wait_event_killable_timeout(
+				sf_tables_changed,
+				!is_worth_waiting(file, needs_all), left);
 	}
 
 	/* Each state before the table that it announces. */

@@ -72,6 +72,17 @@ static inline bool sf_is_anonymous(const struct sf_file_key *key)
 	return key->device_and_generation == SF_ANONYMOUS_DEVICE;
 }
 
+/* A place where a process may hold a copy of a file's text; see copies.h. */
+struct sf_copy {
+	/* Constant once it is in its file's list. */
+	struct sf_copy *next;
+	struct sf_copy_place place;
+	unsigned long deadline; /* as a file's */
+
+	bool is_measured; /* set once, with release order, after @text */
+	struct sf_text_part text; /* of size 0 if none belongs there */
+};
+
 struct sf_file {
 	/* Constant once it is in the index. */
 	struct sf_file *next;
@@ -87,6 +98,9 @@ struct sf_file {
 	enum sf_stack_end own_state; /* pending, until the load has ended */
 	bool awaited; /* a converter has yet to answer */
 	size_t own_memory;
+
+	/* Only grows, under sf_tables_mutex. Readers take no lock. */
+	struct sf_copy *copies;
 };
 
 #define SF_FILE_BUCKET_BITS 10
@@ -120,7 +134,7 @@ struct sf_files *sf_files_create(const struct sf_lease *lease,
 				 u64 table_wait_ns, size_t memory);
 struct sf_file *sf_file_add(struct sf_files *files,
 			    const struct sf_file_key *key, struct file *mapped);
-void sf_file_tables(struct sf_file *file, struct sf_code *code);
+void sf_file_tables(struct sf_file *file, struct sf_code *code, bool needs_all);
 void sf_files_drop_tables(struct sf_files *files);
 void sf_files_free(struct sf_files *files);
 
@@ -156,6 +170,8 @@ extern wait_queue_head_t sf_tables_changed;
 int sf_loader_init(void);
 void sf_loader_exit(void);
 bool sf_load_begin(struct sf_file *file, struct file *mapped);
+bool sf_load_fingerprint(struct sf_file *file, struct sf_copy *copy,
+			 struct file *mapped);
 void sf_loads_abandon(void);
 
 /* registry.c */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* How a file is known and found, and the cap on the memory of all tables. */
+#include <linux/hugetlb_inline.h>
 #include <linux/module.h>
 
 #include "compat/user.h"
@@ -23,14 +24,15 @@ bool sf_file_key_of(const struct vm_area_struct *vma, struct sf_file_key *key)
 
 	if (!vma->vm_file) {
 		*key = (struct sf_file_key){};
-		return sf_vma_is_vdso(vma);
+		return sf_vma_is_vdso(vma) && sf_has_native_vdso();
 	}
 
 	/*
 	 * No loader maps a file so that it could be written through. A JIT does,
-	 * and each page that it touches would make that another file.
+	 * and each page that it touches would make that another file. Huge pages
+	 * have a file only for the kernel's own sake.
 	 */
-	if (vma->vm_flags & VM_SHARED)
+	if (vma->vm_flags & VM_SHARED || is_vm_hugetlb_page(vma))
 		return false;
 
 	inode = file_inode(vma->vm_file);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Reads files' own tables.
+ * Reads files' own tables, and the fingerprints of their text.
  *
  * A worker does that. In the traced task it would raise fanotify events and be
  * charged as its I/O, and a FUSE server could end up waiting for itself.
@@ -22,10 +22,12 @@ struct load {
 	u64 file_size;
 	size_t memory; /* reserved for the table */
 	kuid_t user;
+	struct sf_copy_place place; /* only for a fingerprint */
 
 	/* Under sf_tables_mutex. */
 	struct list_head node;
 	struct sf_file *target; /* NULL once its session has stopped */
+	struct sf_copy *copy; /* lives as long as @target */
 };
 
 static struct workqueue_struct *workers;
@@ -105,21 +107,39 @@ static void deliver(struct load *load, struct sf_sframe *table, int err)
 			  err == -EINVAL ? SF_END_BAD_TABLE : SF_END_NO_TABLE);
 }
 
+static void deliver_fingerprint(struct load *load,
+				const struct sf_text_part *text)
+{
+	if (!load->target)
+		return;
+	load->copy->text = *text;
+	/* Pairs with is_measured(). */
+	smp_store_release(&load->copy->is_measured, true);
+}
+
 static void load_work(struct work_struct *work)
 {
 	struct load *load = container_of(work, struct load, work);
 	struct sf_sframe *table = NULL;
+	struct sf_text_part text = {};
 	const struct cred *own_cred;
 	int err;
 
 	own_cred = override_creds(load->file->f_cred);
-	err = reopen_buffered(load) ?:
-		      sf_sframe_from_elf(&load->source, SF_NATIVE_ABI, &table);
+	err = reopen_buffered(load);
+	if (!err && !load->copy)
+		err = sf_sframe_from_elf(&load->source, SF_NATIVE_ABI, &table);
+	else if (!err && !sf_text_from_elf(&load->source, SF_NATIVE_ABI,
+					   &load->place, &text))
+		text.size = 0;
 	revert_creds(own_cred);
 	fput(load->file);
 
 	mutex_lock(&sf_tables_mutex);
-	deliver(load, err ? NULL : table, err);
+	if (load->copy)
+		deliver_fingerprint(load, &text);
+	else
+		deliver(load, err ? NULL : table, err);
 	list_del(&load->node);
 	mutex_unlock(&sf_tables_mutex);
 	wake_up_all(&sf_tables_changed);
@@ -135,16 +155,15 @@ static bool is_readable(const struct file *file)
 	       !file->f_op->read;
 }
 
-/* Returns false if the caller's user has to try again later. */
-bool sf_load_begin(struct sf_file *file, struct file *mapped)
+/* The result is delivered under the mutex, so not before the caller is done. */
+static bool queue_load(struct sf_file *file, struct sf_copy *copy,
+		       struct file *mapped)
 {
 	kuid_t user = sf_current_user();
 	unsigned int count = 0;
 	struct load *load;
 
 	lockdep_assert_held(&sf_tables_mutex);
-	if (!is_readable(mapped))
-		return true;
 	list_for_each_entry(load, &loads, node)
 		count += uid_eq(load->user, user);
 	if (count >= LOADS_PER_USER)
@@ -159,12 +178,32 @@ bool sf_load_begin(struct sf_file *file, struct file *mapped)
 	load->file_size = file->key.size;
 	load->user = user;
 	load->target = file;
-	file->own_state = SF_END_TABLE_PENDING;
+	load->copy = copy;
+	if (copy)
+		load->place = copy->place;
 	list_add(&load->node, &loads);
 	/* The open unwinder pins it already. */
 	__module_get(THIS_MODULE);
 	queue_work(workers, &load->work);
 	return true;
+}
+
+/* Returns false if the caller's user has to try again later. */
+bool sf_load_begin(struct sf_file *file, struct file *mapped)
+{
+	if (!is_readable(mapped))
+		return true;
+	if (!queue_load(file, NULL, mapped))
+		return false;
+	file->own_state = SF_END_TABLE_PENDING;
+	return true;
+}
+
+/* Returns false if it will not be taken. */
+bool sf_load_fingerprint(struct sf_file *file, struct sf_copy *copy,
+			 struct file *mapped)
+{
+	return is_readable(mapped) && queue_load(file, copy, mapped);
 }
 
 /* The session has stopped. Its loads run on, and throw away what they read. */

@@ -15,7 +15,7 @@ FLAGS := -std=gnu11 -g -O1 -Wall -Werror -fno-strict-aliasing -D_GNU_SOURCE \
 	 $(SANITIZE) -include ../engine/compat/base.h \
 	 -I$(KMOD) -I$(KMOD)/include/uapi -MMD -MP
 
-SHARED := sframe.o elf.o walk.o memory.o load.o
+SHARED := sframe.o elf.o walk.o walk32.o memory.o load.o
 
 .PHONY: all
 all: $(addprefix $(OUT)/,script trace fuzz)

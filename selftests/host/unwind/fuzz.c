@@ -80,13 +80,13 @@ static void set_up_machine(const struct sf_sframe *table, struct bytes memory)
 	machine.stack = NULL;
 }
 
-static void check_walks(struct sf_walk *walk)
+static void check_walks(struct sf_walk *walk, typeof(sf_walk) *walker)
 {
-	enum sf_stack_end end = sf_walk(walk);
+	enum sf_stack_end end = walker(walk);
 	struct sf_walk cold = *walk;
 	u32 i;
 
-	assert(end <= SF_END_UNREADABLE && sf_walk(walk) == end);
+	assert(end <= SF_END_COMPAT && walker(walk) == end);
 	reached(end_name(end));
 	assert(walk->nr_frames == cold.nr_frames &&
 	       walk->nr_frames <= SF_MAX_USER_FRAMES);
@@ -122,7 +122,8 @@ static void fuzz_walk(struct bytes input, enum sf_abi abi)
 	walk->regs[SF_X86_FP] = STACK + head.fp;
 	walk->regs[SF_ARM64_FP] = STACK + head.fp;
 	walk->regs[SF_ARM64_LR] = head.lr;
-	check_walks(walk);
+	check_walks(walk, sf_walk);
+	check_walks(walk, sf_walk_32);
 	sf_sframe_free(table);
 }
 

@@ -84,3 +84,13 @@ const char *end_name(enum sf_stack_end end)
 
 	return names[end];
 }
+
+/* All tables are there from the start, and no tracer replaces anything. */
+void sf_walk_await_tables(struct sf_walk *walk, struct sf_code *code)
+{
+}
+
+u64 sf_walk_real_return(struct sf_walk *walk, u64 ra, u64 sp)
+{
+	return ra;
+}

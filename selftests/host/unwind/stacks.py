@@ -88,6 +88,21 @@ class Ends(unittest.TestCase):
             self.assertEqual(Process(X86).put(STACK, address).walk(LEAF),
                              ["bad table", LEAF])
 
+    def test_zero_at_the_top_of_the_stack(self):
+        top = STACK + STACK_SIZE
+        for sp, end in (top - 8, "complete"), (top - 40, "bad table"):
+            self.assertEqual(Process(X86).walk(LEAF, sp), [end, LEAF])
+        self.assertEqual(Process(X86).put(top - 8, 1).walk(LEAF, top - 8),
+                         ["bad table", LEAF])
+
+    def test_fiber_of_boost(self):
+        for code, end in [("4831ffe849fefffff4", "complete"),
+                          ("4831ffe849feffff90", "no table")]:
+            process = Process(X86).put(STACK, BARE + CALL)
+            process.commands.append(
+                f"area {BARE + CALL} {saved(bytes.fromhex(code))}")
+            self.assertEqual(process.walk(LEAF), [end, LEAF, *calls(BARE)])
+
     def test_call_at_the_end_of_a_function(self):
         self.assertEqual(Process(X86).put(STACK, START + 0x100).walk(LEAF),
                          ["complete", LEAF, START + 0x100 | RETURN])

@@ -80,22 +80,16 @@ class AgainstLibdw(unittest.TestCase):
         for file in program, *map(Path, libraries):
             tools.run(os.environ["SCHEDFLOW"], "sframe", "--dump",
                       tables / file.name, file)
-        complete, dead_ends = [], set()
+        complete = []
         for step in trace(program, tables):
-            if step.end == "complete":
-                self.assertEqual(step.ours, step.theirs, step)
-                self.assertEqual(step.names[-1], "_start", step)
+            self.assertEqual(step.ours, step.theirs, step)
+            # gcc misplaces rbp in this epilogue, which stops libdw too.
+            if step.names != ["realigned_frame", "main"]:
+                self.assertEqual((step.end, step.names[-1]),
+                                 ("complete", "_start"), step)
                 complete.append(step)
-            elif step.names == ["realigned_frame", "main"]:
-                # gcc misplaces rbp in this epilogue, which stops libdw too.
-                self.assertEqual(step.ours, step.theirs, step)
-            else:
-                self.assertEqual(step.ours, step.theirs[:len(step.ours)], step)
-                dead_ends.add((step.end, *step.ours[-1]))
-        # The lazy binder has its CFA in rbx, which its one callee hides.
-        self.assertEqual([(end, file, is_return)
-                          for end, file, _, is_return in dead_ends],
-                         [("bad table", LOADER, True)])
+        self.assertTrue(any(frame.file == LOADER for step in complete
+                            for frame in step.ours[1:]), "no lazy binding")
         self.check_all_was_seen(complete, FUNCTIONS)
 
     def test_converted_tables(self):

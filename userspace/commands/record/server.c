@@ -83,11 +83,10 @@ static void register_cgroup(int tables, char *folder)
 static void register_ahead(int tables, const struct record_options *options)
 {
 	sframe_register_vdso(tables);
-	if (options->workload) {
-		/* Until its exec, the workload runs our code. */
-		sframe_register_pid(tables, getpid());
+	/* Our own threads never wait, and a workload runs our code until its exec. */
+	sframe_register_pid(tables, getpid());
+	if (options->workload)
 		sframe_register_command(tables, options->workload[0]);
-	}
 	if (options->all_tasks)
 		sframe_register_pid(tables, 0);
 	if (options->cgroup)

@@ -30,10 +30,11 @@ static const char *const end_causes[SF_NR_STACK_ENDS] = {
 	[SF_END_TABLE_PENDING] =
 		"a table came too late; raise --table-wait, or run 'schedflow sframe --register' first",
 	[SF_END_BAD_TABLE] =
-		"the last frame's table is invalid, leads nowhere or needs a lost register; try 'schedflow sframe FILE', or LD_BIND_NOW=1 if it is ld.so",
+		"the last frame's table is invalid, leads nowhere or needs a lost register; try 'schedflow sframe FILE'",
 	[SF_END_UNREADABLE] =
 		"the stack's memory could not be read, as when it is a file's or under userfaultfd",
-	[SF_END_COMPAT] = "only 64-bit programs are unwound",
+	[SF_END_COMPAT] =
+		"its frame pointers failed; build it with -fno-omit-frame-pointer",
 	[SF_END_EXEC] = "an exec replaced the user part before it was walked",
 	[SF_END_EXIT] = "the task ended before its user part was walked",
 	[SF_END_STILL_WAITING] =

@@ -62,6 +62,7 @@
 #define roundup_pow_of_two(n) rounddown_pow_of_two(2 * (u64)(n)-1)
 #define check_add_overflow __builtin_add_overflow
 #define check_mul_overflow __builtin_mul_overflow
+#define PAGE_SIZE 4096UL
 #define GOLDEN_RATIO_64 0x61c8864680b583ebULL
 
 /* The engine compares only unsigned numbers. */
