@@ -52,17 +52,23 @@ static bool matches(const struct sf_kernel_memo_entry *entry,
 }
 
 /* Returns the id that was given with this stack, or 0. */
-u32 sf_kernel_memo_find(const struct sf_kernel_memo *memo,
-			struct task_struct *p, unsigned long base)
+u32 sf_kernel_memo_find(struct sf_kernel_memo *memo, struct task_struct *p,
+			unsigned long base)
 {
-	const struct sf_kernel_memo_entry *entry = memo->sets[set_of(p)];
-	const struct sf_kernel_memo_entry *end = entry + SF_KERNEL_MEMO_WAYS;
+	u32 set = set_of(p), first = memo->latest_ways[set], way = first;
 
 	if (!on_task_stack(p, base))
 		return 0;
-	for (; entry < end; entry++)
-		if (entry->id && matches(entry, base, top_slot(p)))
+	do {
+		const struct sf_kernel_memo_entry *entry =
+			&memo->sets[set][way];
+
+		if (entry->id && matches(entry, base, top_slot(p))) {
+			memo->latest_ways[set] = way;
 			return entry->id;
+		}
+		way = (way + 1) % SF_KERNEL_MEMO_WAYS;
+	} while (way != first);
 	return 0;
 }
 

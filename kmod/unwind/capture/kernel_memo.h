@@ -26,6 +26,7 @@ struct sf_kernel_memo_entry {
 struct sf_kernel_memo {
 	struct sf_kernel_memo_entry sets[SF_KERNEL_MEMO_SETS]
 					[SF_KERNEL_MEMO_WAYS];
+	u8 latest_ways[SF_KERNEL_MEMO_SETS]; /* where each search starts */
 	u32 next_way;
 };
 
@@ -33,8 +34,8 @@ struct sf_kernel_memo {
 #define sf_kernel_memo_base(p) \
 	((p) == current ? current_stack_pointer : (p)->thread.sp)
 
-u32 sf_kernel_memo_find(const struct sf_kernel_memo *memo,
-			struct task_struct *p, unsigned long base);
+u32 sf_kernel_memo_find(struct sf_kernel_memo *memo, struct task_struct *p,
+			unsigned long base);
 void sf_kernel_memo_add(struct sf_kernel_memo *memo, struct task_struct *p,
 			unsigned long base, u32 id);
 
@@ -46,7 +47,7 @@ struct sf_kernel_memo {
 
 #define sf_kernel_memo_base(p) ((void)(p), 0UL)
 
-static inline u32 sf_kernel_memo_find(const struct sf_kernel_memo *memo,
+static inline u32 sf_kernel_memo_find(struct sf_kernel_memo *memo,
 				      struct task_struct *p, unsigned long base)
 {
 	return 0;

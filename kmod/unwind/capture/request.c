@@ -267,21 +267,30 @@ static noinline struct sf_pending unwind_kernel(struct sf_unwinder *unwinder,
 	return kernel_part(unwinder, role, frames + first, nr_frames - first);
 }
 
-/* @p is current, or is being switched in with its stack as it left it. */
-static noinline struct sf_pending kernel_stack(struct sf_unwinder *unwinder,
-					       u32 role, struct task_struct *p,
-					       unsigned long caller)
+/*
+ * @p is current, or is being switched in with its stack as it left it. Returns
+ * true if that had to be unwound, and then probe time has begun at @now. To book
+ * the time for a stack from the memo would cost more than that stack.
+ */
+static noinline bool kernel_stack(struct sf_unwinder *unwinder,
+				  struct sf_task *task, struct task_struct *p,
+				  unsigned long caller, u64 now,
+				  struct sf_pending *stack)
 {
 	struct sf_kernel_memo *memo = &this_cpu_ptr(unwinder->cpus)->memo;
-	struct sf_pending stack = { .key.role = role, .count = 1 };
 	unsigned long base = sf_kernel_memo_base(p);
+	u32 id = sf_kernel_memo_find(memo, p, base);
 
-	stack.key.kernel = sf_kernel_memo_find(memo, p, base);
-	if (stack.key.kernel)
-		return stack;
-	stack = unwind_kernel(unwinder, role, p, caller);
-	sf_kernel_memo_add(memo, p, base, stack.key.kernel);
-	return stack;
+	if (id) {
+		*stack = (struct sf_pending){ .key.role = task->role,
+					      .key.kernel = id,
+					      .count = 1 };
+		return false;
+	}
+	sf_probe_begin(task, now);
+	*stack = unwind_kernel(unwinder, task->role, p, caller);
+	sf_kernel_memo_add(memo, p, base, stack->key.kernel);
+	return true;
 }
 
 /* Counts @count stacks as due, and says whether the rate limit lets them be. */
@@ -306,13 +315,13 @@ void sf_request_waits(struct sf_unwinder *unwinder, struct sf_cpu *cpu,
 	struct sf_long_waits *waits = &cpu->long_waits;
 	u32 kinds = waits->kinds;
 	struct sf_pending part;
+	bool is_booked;
 
 	waits->kinds = 0;
 	if (!within_rate(unwinder, cpu, 1 + !is_power_of_2(kinds), task->since))
 		return;
 
-	sf_probe_begin(task, task->since);
-	part = kernel_stack(unwinder, task->role, p, 0);
+	is_booked = kernel_stack(unwinder, task, p, 0, task->since, &part);
 	part.key.peer = waits->waker;
 	for (; kinds; kinds &= kinds - 1) {
 		struct sf_pending stack = part;
@@ -321,7 +330,8 @@ void sf_request_waits(struct sf_unwinder *unwinder, struct sf_cpu *cpu,
 		stack.weight_ns = waits->ns[stack.key.kind];
 		request_stack(unwinder, cpu, task, p, &stack, 0);
 	}
-	sf_probe_end(cpu, task, sf_clock());
+	if (is_booked)
+		sf_probe_end(cpu, task, sf_clock());
 }
 
 /*
@@ -334,6 +344,7 @@ u64 sf_request_waker(struct sf_unwinder *unwinder, struct sf_cpu *cpu,
 {
 	u64 sleep_ns = now - READ_ONCE(wakee->since);
 	struct sf_pending stack;
+	bool is_booked;
 
 	/* The wakee may be on another CPU, and may not have slept at all. */
 	if (READ_ONCE(wakee->state) != SF_SLEEP || !READ_ONCE(wakee->traced) ||
@@ -341,15 +352,15 @@ u64 sf_request_waker(struct sf_unwinder *unwinder, struct sf_cpu *cpu,
 	    !within_rate(unwinder, cpu, 1, now))
 		return now;
 
-	sf_probe_begin(waker, now);
-	stack = kernel_stack(unwinder, waker->role, current, caller);
+	is_booked = kernel_stack(unwinder, waker, current, caller, now, &stack);
 	stack.key.kind = SF_STACK_WAKER;
 	stack.key.peer = READ_ONCE(wakee->role);
 	stack.weight_ns = sleep_ns;
 	request_stack(unwinder, cpu, waker, current, &stack, 0);
 
 	now = sf_clock();
-	sf_probe_end(cpu, waker, now);
+	if (is_booked)
+		sf_probe_end(cpu, waker, now);
 	return now;
 }
 
