@@ -6,7 +6,7 @@ import os
 import re
 import tempfile
 import unittest
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 from pathlib import Path
 
 from . import tools
@@ -82,6 +82,12 @@ class AgainstLibdw(unittest.TestCase):
                       tables / file.name, file)
         complete = []
         for step in trace(program, tables):
+            # libdw loses rbx in a callee of the lazy binder that has not saved
+            # it. The program's frames are then still those of the step before.
+            if step.theirs[-1].file == LOADER:
+                step.theirs.extend(dropwhile(
+                    lambda frame: frame.file != "subject", complete[-1].theirs))
+                step.names.append(complete[-1].names[-1])
             self.assertEqual(step.ours, step.theirs, step)
             # gcc misplaces rbp in this epilogue, which stops libdw too.
             if step.names != ["realigned_frame", "main"]:
