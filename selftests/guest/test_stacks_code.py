@@ -204,4 +204,6 @@ def stacks_that_differ_in_one_word():
         if stack.in_kernel("nanosleep"):
             assert stack.ends_with(["twins", *MAIN]), stack
             seen[stack.chain[1]] += stack.count
-    assert seen == {"first_twin": 100, "second_twin": 200}, stacks
+    # A timer can expire before its task has gone to sleep.
+    for name, calls in ("first_twin", 100), ("second_twin", 200):
+        assert 0.9 * calls <= seen[name] <= calls, stacks
