@@ -65,8 +65,12 @@ static enum sf_stack_end guess(struct walker *w)
 	record = w->fp;
 	if (record < w->sp || !read_word(w, record, &next_fp))
 		return failure;
-	/* On Arm, gcc points at the record's second word, and clang at its first. */
-	if (arm && next_fp && find_code(w, next_fp - 1)) {
+	/*
+	 * On Arm, gcc points at the record's second word, and clang at its first.
+	 * The stack of an old program is executable too.
+	 */
+	if (arm && next_fp && !read_word(w, next_fp, &ra) &&
+	    find_code(w, next_fp - 1)) {
 		record -= WORD;
 		if (!read_word(w, record, &next_fp))
 			return failure;
