@@ -6,8 +6,6 @@
 #define EXIT 1
 #define CLOCK_NANOSLEEP_TIME64 407
 
-void start(unsigned long *arguments);
-
 static unsigned long vsyscall;
 
 static FRAME void system_call(long number, const void *third)
@@ -34,7 +32,7 @@ static FRAME void realigned(int size)
 	nap();
 }
 
-void start(unsigned long *arguments)
+static FRAME __attribute__((used)) void start(unsigned long *arguments)
 {
 	/* The count, the arguments and the environment come before the vector. */
 	unsigned long *entry = arguments + arguments[0] + 2;
@@ -49,15 +47,14 @@ void start(unsigned long *arguments)
 }
 
 #ifdef __GCC_HAVE_DWARF2_CFI_ASM
-#define CFI(text) text
+#define BEGIN ".cfi_startproc; .cfi_undefined eip;"
+#define END ".cfi_endproc;"
 #else
-#define CFI(text)
+#define BEGIN ""
+#define END ""
 #endif
 
-/* clang-format off */
-asm(".globl _start; .type _start, @function; _start:"
-    CFI(".cfi_startproc; .cfi_undefined eip;")
-    "xor %ebp, %ebp; push %esp; call start; hlt;"
-    CFI(".cfi_endproc;")
-    ".size _start, . - _start");
-/* clang-format on */
+#define BODY "xor %ebp, %ebp; push %esp; call start; hlt;"
+
+asm(".text; .globl _start; .type _start, @function");
+asm("_start:" BEGIN BODY END ".size _start, . - _start");
