@@ -44,6 +44,14 @@ def small_library(compiler):
     return path.read_bytes()
 
 
+def i386_with_debug_frame():
+    path = tools.scratch() / "narrow"
+    tools.run("gcc", "-m32", "-O2", "-g1", "-static", "-nostdlib", "-o", path,
+              "-fno-asynchronous-unwind-tables", "-Wl,-z,noseparate-code",
+              tools.HERE.parents[1] / "stacks/narrow.c")
+    return path.read_bytes()
+
+
 class Fuzz(unittest.TestCase):
     def test_recording_reader(self):
         said = fuzz(built() / "recording", "recording",
@@ -52,8 +60,8 @@ class Fuzz(unittest.TestCase):
 
     def test_converter(self):
         compilers = filter(shutil.which, ["gcc", f"{tools.CROSS}gcc"])
-        said = fuzz(built() / "converter", "converter",
-                    map(small_library, compilers), RUNS)
+        seeds = [*map(small_library, compilers), i386_with_debug_frame()]
+        said = fuzz(built() / "converter", "converter", seeds, RUNS)
         self.assertIn("covered", said)
 
     def test_control_parser(self):
