@@ -60,7 +60,8 @@ STACK_INPUTS := stacks/chains.h workload/workload.h Makefile
 
 # Bound at once, so that no scenario runs the dynamic linker.
 $(OUT)/chains: $(addprefix stacks/,main.c waits.c spins.c oddities.c \
-		displaced.c planted.c) stacks/assembly.S workload/common.c $(STACK_INPUTS)
+		displaced.c planted.c mapped.c) stacks/assembly.S \
+		workload/common.c $(STACK_INPUTS)
 	$(CC) $(STACK_FLAGS) -fPIE -pie -rdynamic -Wl,-z,now -o $@ \
 		$(filter %.c %.S,$^) -lm
 

@@ -13,7 +13,8 @@ CFLAGS ?= -O2 -g
 UAPI := -I../kmod/include/uapi
 SOURCE_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread \
 	-I. -I../bpf $(UAPI) -isystem $(OBJ)
-LIBRARIES := -lbpf -ldw -lelf -ljson-c -lncursesw -lsqlite3 -ltinfo -lz -lm -pthread
+LIBRARIES := -lbpf -ldw -lelf -liberty -ljson-c -llzma -lncursesw -lsqlite3 \
+	-ltinfo -lz -lm -pthread
 SOURCES := $(wildcard */*.c */*/*.c)
 
 # Leaves out the converter from .eh_frame to SFrame, and "schedflow sframe".
@@ -95,6 +96,8 @@ $(OBJ)/flags: FORCE
 		$(call need-header,elfutils/libdw.h,libdw-dev); \
 		$(call need-header,libelf.h,libelf-dev); \
 		$(call need-header,json-c/json.h,libjson-c-dev); \
+		$(call need-header,libiberty/demangle.h,libiberty-dev); \
+		$(call need-header,lzma.h,liblzma-dev); \
 		$(call need-header,curses.h,libncurses-dev); \
 		$(call need-header,sqlite3.h,libsqlite3-dev); \
 		$(call need-header,zlib.h,zlib1g-dev); \

@@ -64,6 +64,8 @@ tools_test = _register("tools")
 server_test = _register("servers")
 # Likewise, with gcc, make and more benchmarks.
 program_test = _register("programs")
+# It has gcc, and a program in Go.
+names_test = _register("names")
 # Each of these has a guest of its own; runner/plan.py says on which kernels.
 torture_test = _register("torture")
 rounds_test = _register("rounds")

@@ -35,7 +35,8 @@ class Stack:
         vars(self).update(entry)
         self.kernel = [frame["name"] for frame in self.frames
                        if frame["kernel"]]
-        self.user = [frame for frame in self.frames if not frame["kernel"]]
+        self.user = [frame for frame in self.frames
+                     if not frame["kernel"] and not frame["inlined"]]
         # Stock libraries name few functions, so a run of frames counts once.
         self.chain = []
         for frame in self.user:

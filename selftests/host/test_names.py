@@ -2,6 +2,7 @@
 """The names that the recorder stores, against those that binutils give."""
 
 import ctypes
+import lzma
 import os
 import random
 import re
@@ -44,6 +45,37 @@ inner: .skip 8
 .size outer, 24
 unsized: .skip 8
 """
+UNSIZED = """
+.globl entry
+entry: .skip 8
+.type helper, @function
+helper: .skip 8
+.size helper, 8
+.skip 8
+"""
+INLINING = """
+int pay(int);
+namespace shop {
+inline __attribute__((always_inline)) int tax(int n)
+{
+    return pay(n) * 7;
+}
+struct Till {
+    __attribute__((always_inline)) int total(int n)
+    {
+        for (int i = 0; i < n; i++) {
+            int part = tax(i);
+            n -= pay(part);
+        }
+        return n;
+    }
+};
+int sell(int n)
+{
+    return Till().total(n) + tax(n);
+}
+}
+"""
 
 
 def run(*command, **arguments):
@@ -61,7 +93,7 @@ def setUpModule():
         f"-I{CHECKOUT}/kmod/include/uapi", "-o", DRIVER,
         HERE / "names/driver.c", *source.glob("symbols/names/*.c"),
         *source.glob("util/*.c"), source / "reader/recording/records.c",
-        "-ldw", "-lelf", "-ljson-c", "-lm", "-lz")
+        "-ldw", "-lelf", "-liberty", "-ljson-c", "-llzma", "-lm", "-lz")
 
 
 def tearDownModule():
@@ -81,9 +113,9 @@ class NamesTest(CommandTest):
         run(compiler, "-o", "app", f"app.{suffix}", *flags, cwd=self.folder)
         return self.folder / "app"
 
-    def places(self, path, offsets, returns=False, meanwhile=lambda: None,
+    def stacks(self, path, offsets, returns=False, meanwhile=lambda: None,
                shown_as=None, **arguments):
-        """Return the report's frame for each offset in the file."""
+        """Return the report's frames for each offset in the file."""
         rows = [name(HOG, b"x"), role(HOG, 1),
                 label(FILE, 1, shown_as or bytes(path))]
         for n, offset in enumerate(offsets, start=1):
@@ -99,7 +131,10 @@ class NamesTest(CommandTest):
             self.stored, self.said = driver.communicate(b"".join(rows))
         self.assertEqual(driver.returncode, 0, self.said)
         report = self.json(with_names(rows, [self.stored]))
-        return [stack["frames"][0] for stack in report["stacks"]]
+        return [stack["frames"][:-1] for stack in report["stacks"]]
+
+    def places(self, *where, **how):
+        return [stack[-1] for stack in self.stacks(*where, **how)]
 
     def names(self, *where, **how):
         return [place["name"] for place in self.places(*where, **how)]
@@ -136,6 +171,16 @@ class Symbols(NamesTest):
         self.assertEqual(self.names(app, [start + 8, start + 24], returns=True),
                          ["outer", "outer"])
 
+    def test_a_symbol_without_a_size_reaches_to_the_next(self):
+        app = self.build("-shared", "-nostdlib", suffix="s", source=UNSIZED)
+        start = code_labels(app)["entry"]
+        offsets = [start + n for n in (7, 8, 16)]
+        self.assertEqual(self.names(app, offsets),
+                         ["entry", "helper", f"app+{start + 16:#x}"])
+        run("strip", "--discard-all", app)
+        self.assertEqual(self.names(app, offsets),
+                         [f"app+{offset:#x}" for offset in offsets])
+
     def test_each_frame_is_stored_once(self):
         app = self.build("-shared", "-nostdlib", suffix="s",
                          source="wide: .skip 2000\n.size wide, 2000\n")
@@ -158,6 +203,19 @@ class Symbols(NamesTest):
         (readable, offset), = code_labels(app).items()
         self.assertIn("::", readable)
         self.assertEqual(self.names(app, [offset]), [readable])
+
+    def test_both_manglings_of_rust(self):
+        names = {
+            "_ZN49_$LT$shop..Till$LT$T$GT$$u20$as$u20$shop..Pay$GT$3pay"
+            "17h0123456789abcdefE": "<shop::Till<T> as shop::Pay>::pay",
+            "_ZN4shop4sell17hfedcba9876543210E.llvm.42": "shop::sell",
+            "_RINvCs1234_4shop4sellmEB2_": "shop::sell::<u32>",
+            "_RNCNvCs1234_4shop4main0B3_": "shop::main::{closure#0}",
+            "_Rest": "_Rest"}
+        app = self.build("-shared", "-nostdlib", suffix="s", source="".join(
+            f'"{word}": nop\n.size "{word}", 1\n' for word in names))
+        self.assertEqual(self.names(app, code_labels(app).values()),
+                         list(names.values()))
 
     def assert_stubs(self, app, objdump="objdump"):
         stubs = {label: offset for label, offset
@@ -187,6 +245,39 @@ class Symbols(NamesTest):
         self.assertEqual(
             self.names(Path(os.devnull), [address - int(start, 16)],
                        shown_as=b"[vdso]"), ["getcpu"])
+
+
+class Inlined(NamesTest):
+    def test_every_instruction_agrees_with_addr2line(self):
+        for compiler, *flags in (("g++", "-gdwarf-4"), ("g++", "-flto"),
+                                 ("clang++-19",)):
+            with self.subTest(compiler=compiler, flags=flags):
+                app = self.build("-O2", "-g", "-shared", "-fPIC", *flags,
+                                 source=INLINING, suffix="cc",
+                                 compiler=compiler)
+                code = run("objdump", "-dCF", "--disassemble=shop::sell(int)",
+                           app)
+                addresses = re.findall(r"^ +(\w+):\t.*\t", code, re.MULTILINE)
+                truth = [re.findall(r"^(.*)\n.*:([\d?]+)", told, re.MULTILINE)
+                         for told in re.split(r"(?m)^0x\w+\n", run(
+                             "addr2line", "-aifCe", app, *addresses))[1:]]
+                self.assertIn(3, map(len, truth))
+                stacks = self.stacks(app, [int(a, 16) for a in addresses])
+                for ours, theirs in zip(stacks, truth, strict=True):
+                    self.assertEqual([p["inlined"] for p in ours],
+                                     [True] * (len(theirs) - 1) + [False])
+                    for place, (function, line) in zip(ours, theirs):
+                        self.assertEqual(place["name"], function)
+                        self.assertEqual(str(place["line"] or "?"), line)
+
+    def test_the_innermost_are_dropped_beyond_the_limit(self):
+        source = "void out(void);\n#define f0 out\n" + "".join(
+            f"static inline __attribute__((always_inline)) void f{n + 1}(void)"
+            f" {{ f{n}(); }}\n" for n in range(70)) + "void top() { f70(); }"
+        app = self.build("-O2", "-g", "-shared", "-fPIC", source=source)
+        stack, = self.stacks(app, [code_labels(app)["top"]])
+        self.assertEqual([(place["name"], place["line"]) for place in stack], [
+            *((f"f{n}", n + 2) for n in range(7, 71)), ("top", 73)])
 
 
 class Files(NamesTest):
@@ -234,6 +325,30 @@ class Files(NamesTest):
         debug.write_bytes(
             debug.read_bytes().replace(bytes.fromhex(digits), bytes(20)))
         self.assertEqual(self.hidden(env=environment), self.unnamed)
+
+    def test_symbols_packed_into_the_file(self):
+        packed = self.folder / "symbols"
+        self.split(packed)
+        run("strip", "--strip-debug", packed)
+        whole = lzma.compress(packed.read_bytes())
+        for content, expected in ((whole, ("hidden", None)),
+                                  (whole[:-20], self.unnamed),
+                                  (lzma.compress(b"no ELF"), self.unnamed)):
+            packed.write_bytes(content)
+            run("objcopy", "--remove-section=.gnu_debugdata", self.app)
+            run("objcopy", f"--add-section=.gnu_debugdata={packed}", self.app)
+            self.assertEqual(self.hidden(), expected)
+
+    def test_a_shared_part_of_dwarf_is_checked(self):
+        shared, link = self.folder / "shared", self.folder / "link"
+        shutil.copy(self.app, shared)
+        digits, = re.findall(r"Build ID: (\w+)", run("readelf", "-n", shared))
+        link.write_bytes(b"shared\0" + bytes.fromhex(digits))
+        run("objcopy", f"--add-section=.gnu_debugaltlink={link}", self.app)
+        self.assertEqual(self.hidden(), ("hidden", 5))
+        shared.unlink()
+        os.mkfifo(shared)
+        self.assertEqual(self.hidden(), ("hidden", None))
 
     @unittest.skipIf(os.geteuid(), "needs root")
     def test_a_debug_file_is_opened_as_the_owner(self):

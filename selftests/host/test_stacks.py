@@ -14,7 +14,7 @@ from test_command import (
     snapshot_records)
 
 FILE, SYMBOL, FRAMES, STACK = range(14, 18)
-PLACE, PLACES_FRAME = 0x1002, 5
+PLACE, INLINED, PLACES_FRAME = 0x1002, 0x1004, 5
 CPU, SLEEP, WAKEUP, PREEMPT, YIELD, WAKER = range(6)
 COMPLETE, NO_TABLE, NR_ENDS = 0, 3, 12
 REQUESTS, LIMITED = 11, 12
@@ -38,8 +38,8 @@ def stack(kind, role_id, user, ms, kernel=0, peer=0, end=COMPLETE, count=1):
                   ms * MS)
 
 
-def place(where, function, source=b"", line=0):
-    return record(PLACE, "QII", where, line, 0,
+def place(where, function, source=b"", line=0, kind=PLACE):
+    return record(kind, "QII", where, line, 0,
                   tail=function + b"\0" + source + b"\0")
 
 
@@ -94,11 +94,12 @@ class Json(StacksTest):
              ("timer", "complete", 1, 10 * MS)])
         self.assertEqual(sleeps[1]["frames"][2:], [
             {"name": "do_syscall_64", "kernel": True, "file": None,
-             "offset": None, "source": None, "line": None},
+             "offset": None, "source": None, "line": None, "inlined": False},
             {"name": "read", "kernel": False, "file": "/lib/libc.so.6",
-             "offset": 0x100, "source": None, "line": None},
+             "offset": 0x100, "source": None, "line": None, "inlined": False},
             {"name": "main", "kernel": False, "file": "/bin/app",
-             "offset": 0x18, "source": "/src/app.c", "line": 9}])
+             "offset": 0x18, "source": "/src/app.c", "line": 9,
+             "inlined": False}])
         self.assertEqual([f["name"] for f in sleeps[0]["frames"]],
                          ["libc.so.6+0xabc", "0x7f00"])
 
@@ -115,6 +116,33 @@ class Json(StacksTest):
                    + frame(PLACES_FRAME, place(at(APP, 1), b"late"))[:-3])
         self.assertEqual(self.json(content)["stacks"],
                          self.json(DEMO)["stacks"])
+
+
+class Inlined(StacksTest):
+    CALLS = [place(SPIN, b"spin", b"/src/app.c", 3),
+             place(SPIN, b"step", b"/src/app.h", 20, INLINED),
+             place(SPIN, b"add", b"/src/app.h", 11, INLINED)]
+    CONTENT = with_names(ROWS, NAMES + CALLS)
+
+    def test_they_are_frames_in_every_view(self):
+        report = self.json(self.CONTENT)
+        self.assertEqual(
+            [(f["name"], f["file"], f["line"], f["inlined"])
+             for f in report["stacks"][0]["frames"]],
+            [("add", "/bin/app", 11, True), ("step", "/bin/app", 20, True),
+             ("spin", "/bin/app", 3, False), ("main", "/bin/app", 7, False)])
+        self.assertEqual(report["functions"][0]["function"], "add")
+        self.assertIn("add < step < spin < main", self.text(self.CONTENT))
+        self.assert_rows(self.text(self.CONTENT, "--all"),
+                         "step [inlined] app.h:20", "spin app.c:3")
+        self.assertEqual(self.export(self.CONTENT).stdout,
+                         f"hog-*;main;spin;step;add {4000 * MS}\n")
+        self.assertIn("main;spin;step;add", self.schedflow(
+            "query", "select stack from stacks").stdout)
+
+    def test_a_later_place_replaces_them(self):
+        content = with_names(ROWS, NAMES + self.CALLS + [place(SPIN, b"new")])
+        self.assertIn("100% new < main", " ".join(self.text(content).split()))
 
 
 class Text(StacksTest):

@@ -21,6 +21,8 @@ KINDS = {
                "trace-cmd"], ["7.3"]),
     "servers": (["--icount=3", "--with", PROGRAMS], ["6.12"]),
     "programs": (["--icount=3", "--with", PROGRAMS], ["6.12"]),
+    "names": (["--cpus", "1", "--icount=3", "--with", "fzf,gcc,libc6-dev"],
+              ["7.3"]),
     "sockets": (TOPOLOGY, ["6.1", "6.12"]),
     "nodes": ([*TOPOLOGY, "--nodes", "2"], ["arm64", "7.3"]),
     "pmu": (["--cpus", "1", "--icount=1", "--cpu-model", "neoverse-n1",
@@ -62,7 +64,8 @@ ONLY_SOME = {
 # Beside the main kernel's guests, the default run boots these.
 FOR_VERSIONS = [("arm64", "counted"), ("6.12", "counted"), ("6.1", "counted"),
                 ("arm64", "pmu"), ("6.12", "coarse"), ("6.1", "coarse")]
-LEFT_TO_ALL = ["slow", "schedulers"]  # though they are the main kernel's
+# Though they are the main kernel's.
+LEFT_TO_ALL = ["slow", "schedulers", "names"]
 IF_DEBUG_IS_BUILT = [("debug", "counted"), ("debug", "parallel")]
 # Too slow for each change, so --all leaves them to --more.
 MORE = [("debug", "rounds"), ("debug", "faults"), ("rt", "counted"),

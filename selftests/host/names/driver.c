@@ -23,7 +23,7 @@ int main(int argc, char **argv)
 		 read_to_end(STDIN_FILENO, &snapshot) ||
 		 records_check(&snapshot);
 	for (int interval = 0; !failed && interval < 2; interval++)
-		namer_name(&namer, &snapshot, &places);
+		namer_name(&namer, &snapshot, interval, &places);
 	failed = failed || write_all(STDOUT_FILENO, places.data, places.size);
 	namer_free(&namer);
 	buffer_free(&snapshot);

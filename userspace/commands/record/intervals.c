@@ -63,13 +63,13 @@ void drain_events(struct recorder *recorder)
 }
 
 /* Before the snapshot, so that a file that is cut names all that it shows. */
-static void write_names(struct recorder *recorder)
+static void write_names(struct recorder *recorder, bool is_last)
 {
 	struct buffer places = {};
 
 	if (recorder->server)
 		server_hand_over(recorder->server, &recorder->namer);
-	namer_name(&recorder->namer, &recorder->snapshot, &places);
+	namer_name(&recorder->namer, &recorder->snapshot, is_last, &places);
 	if (places.size)
 		writer_frame(&recorder->writer, FRAME_PLACES, &places);
 	buffer_free(&places);
@@ -96,7 +96,7 @@ int write_interval(struct recorder *recorder, bool has_stopped)
 	if (recorder->server ||
 	    starts_are_new(&recorder->starts, &recorder->snapshot))
 		aside_end(recorder->aside);
-	write_names(recorder);
+	write_names(recorder, has_stopped);
 	starts_name(&recorder->starts, &recorder->snapshot);
 	if (recorder->ring) {
 		slow_events_take(&recorder->events,

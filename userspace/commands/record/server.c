@@ -37,6 +37,7 @@ struct server {
 	pthread_mutex_t lock; /* for the rest, and for reading a notice */
 	struct arrival *arrivals;
 	size_t nr_arrivals;
+	struct folders folders; /* lent to the files, also once handed over */
 	__u64 nr_unkept; /* files that will have no names */
 	int unkept_errno;
 };
@@ -136,26 +137,32 @@ struct server *server_open(const struct record_options *options)
 	return NULL;
 }
 
-/* Keeps a copy of the descriptor, since the namer may close that at any time. */
+/*
+ * Keeps a copy of the descriptor, since the namer may close that at any time.
+ * Takes over the root.
+ */
 static void keep_file(struct server *server,
 		      const struct sf_file_notice *notice)
 {
-	int error = notice->fd < 0 ? -notice->fd : EMFILE;
-	int fd = -1;
+	bool is_anonymous = notice->flags & SF_NOTICE_ANONYMOUS;
+	int given = is_anonymous ? notice->root : notice->fd, fd = -1;
+	bool has_room = given >= 0 &&
+			(rlim_t)given + SPARE_FDS < server->max_fds;
 
+	if (has_room && !is_anonymous)
+		fd = fcntl(given, F_DUPFD_CLOEXEC, 0);
+	if (has_room && (is_anonymous || fd >= 0)) {
+		struct code_file file = code_file_of(fd);
+
+		code_file_locate(&file, notice, &server->folders);
+		*ARRAY_PUSH(server->arrivals, server->nr_arrivals) =
+			(struct arrival){ notice->file, file };
+		return;
+	}
+	server->nr_unkept++;
+	server->unkept_errno = given < 0 ? -given : EMFILE;
 	if (notice->root >= 0)
 		close(notice->root);
-	if (notice->flags & SF_NOTICE_ANONYMOUS)
-		return;
-	if (notice->fd >= 0 && (rlim_t)notice->fd + SPARE_FDS < server->max_fds)
-		fd = fcntl(notice->fd, F_DUPFD_CLOEXEC, 0);
-	if (fd >= 0) {
-		*ARRAY_PUSH(server->arrivals, server->nr_arrivals) =
-			(struct arrival){ notice->file, code_file_of(fd) };
-	} else {
-		server->nr_unkept++;
-		server->unkept_errno = error;
-	}
 }
 
 static bool take_notice(struct server *server, struct sf_file_notice *notice)
@@ -252,7 +259,9 @@ void server_close(struct server *server)
 			server->unkept_errno == EMFILE ? "; raise ulimit -Hn" :
 							 "");
 	for (size_t i = 0; i < server->nr_arrivals; i++)
-		close(server->arrivals[i].file.fd);
+		if (server->arrivals[i].file.fd >= 0)
+			close(server->arrivals[i].file.fd);
+	folders_free(&server->folders);
 	free(server->arrivals);
 	close(server->tables);
 	free(server);

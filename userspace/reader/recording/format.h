@@ -44,6 +44,7 @@ enum {
 	RECORD_TALLY,
 	RECORD_PLACE,
 	RECORD_USAGE,
+	RECORD_INLINED, /* laid out as a place_record */
 };
 
 /* Live events since the start, whether or not the recording keeps them. */
@@ -53,7 +54,12 @@ struct tally_record {
 	__u64 dropped; /* by a full ring; there are other ways to lose one */
 };
 
-/* What a user frame is called. Either text is empty if it is unknown. */
+#define MAX_INLINED 64
+
+/*
+ * What a user frame is called. Either text is empty if it is unknown. An INLINED
+ * record follows for each function that was inlined there, outermost first.
+ */
 struct place_record {
 	struct sf_record head;
 	__u64 frame; /* as in a FRAMES record */

@@ -93,6 +93,18 @@ static int take_names(struct places *places, const struct buffer *names)
 			return -1;
 		if (!place || place_in_kernel(place))
 			continue;
+		if (record->type == RECORD_PLACE) {
+			/* It replaces any earlier one. */
+			free(place->inlined);
+			*place = (struct place){ .frame = place->frame };
+		} else if (place->nr_inlined < MAX_INLINED) {
+			place = ARRAY_PUSH(place->inlined, place->nr_inlined);
+			place->frame = named->frame;
+			place->name = "(inlined)";
+			place->is_inlined = true;
+		} else {
+			return fail("a frame has too many inlined functions");
+		}
 		if (*named->text)
 			place->name = own(places, text_escape(named->text));
 		if (*source) {
@@ -137,6 +149,21 @@ static int label_place(struct places *places, const struct labels *labels,
 	return 0;
 }
 
+static void number_places(struct places *places)
+{
+	size_t number = 0;
+
+	for (size_t i = 0; i < places->count; i++) {
+		struct place *place = &places->items[i];
+
+		place->number = number++;
+		for (size_t j = 0; j < place->nr_inlined; j++) {
+			place->inlined[j].number = number++;
+			place->inlined[j].file = place->file;
+		}
+	}
+}
+
 int places_parse(struct places *places, const struct buffer *snapshot,
 		 const struct buffer *names)
 {
@@ -148,6 +175,7 @@ int places_parse(struct places *places, const struct buffer *snapshot,
 			 take_names(places, names);
 	for (size_t i = 0; !result && i < places->count; i++)
 		result = label_place(places, &labels, &places->items[i]);
+	number_places(places);
 	free(labels.items);
 	return result;
 }
@@ -157,5 +185,7 @@ void places_free(struct places *places)
 	for (size_t i = 0; i < places->nr_strings; i++)
 		free(places->strings[i]);
 	free(places->strings);
+	for (size_t i = 0; i < places->count; i++)
+		free(places->items[i].inlined);
 	free(places->items);
 }

@@ -12,6 +12,11 @@ struct place {
 	const char *source; /* NULL if unknown */
 	__u32 line;
 	bool is_offset; /* the name is only the file and an offset */
+	bool is_inlined;
+	/* The functions that were inlined here, outermost first. */
+	struct place *inlined;
+	size_t nr_inlined;
+	size_t number; /* counts all places from 0, the inlined ones too */
 };
 
 struct places {

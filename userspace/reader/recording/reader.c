@@ -97,6 +97,7 @@ static int take_record(struct reader *reader, const struct sf_record *record)
 		memcpy(&reader->next.usage, record, sizeof(reader->next.usage));
 		return 0;
 	case RECORD_PLACE:
+	case RECORD_INLINED:
 		if (!records_second_text(
 			    record,
 			    ((const struct place_record *)record)->text))

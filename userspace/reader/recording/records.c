@@ -85,9 +85,9 @@ static struct shape shape_of(__u32 type)
 		return (struct shape)SHAPE(24, tally_record);
 	if (type == RECORD_USAGE)
 		return (struct shape)SHAPE(80, usage_record);
-	return (struct shape){ .least = type == RECORD_PLACE ?
-						sizeof(struct place_record) :
-						sizeof(struct sf_record) };
+	if (type == RECORD_PLACE || type == RECORD_INLINED)
+		return (struct shape){ .least = sizeof(struct place_record) };
+	return (struct shape){ .least = sizeof(struct sf_record) };
 }
 
 static bool frames_fit(const struct sf_frames_record *part)

@@ -8,6 +8,17 @@
 const char *const stack_kind_names[] = { SF_STACK_KINDS(SF_AS_NAME) };
 const char *const stack_end_names[] = { SF_STACK_ENDS(SF_AS_NAME) };
 
+static void add_frame(struct stack_part *part, const struct place *place)
+{
+	size_t depth = part->depth + place->nr_inlined + 1;
+
+	part->frames =
+		must_have(reallocarray(part->frames, depth, sizeof(void *)));
+	for (size_t i = place->nr_inlined; i--;)
+		part->frames[part->depth++] = &place->inlined[i];
+	part->frames[part->depth++] = place;
+}
+
 static int parse_parts(struct stacks *stacks, const struct buffer *snapshot)
 {
 	const struct sf_record *record = NULL;
@@ -22,12 +33,9 @@ static int parse_parts(struct stacks *stacks, const struct buffer *snapshot)
 			continue;
 		part = ARRAY_PUSH(stacks->parts, stacks->nr_parts);
 		part->id = list->id;
-		part->depth = list->nr_frames;
-		part->frames =
-			must_have(calloc(part->depth + 1, sizeof(void *)));
-		for (size_t i = 0; i < part->depth; i++)
-			part->frames[i] =
-				places_find(&stacks->places, list->frames[i]);
+		for (size_t i = 0; i < list->nr_frames; i++)
+			add_frame(part, places_find(&stacks->places,
+						    list->frames[i]));
 	}
 	ARRAY_SORT(stacks->parts, stacks->nr_parts, compare_keys);
 	for (size_t i = 1; i < stacks->nr_parts; i++)

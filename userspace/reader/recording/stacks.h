@@ -9,7 +9,7 @@
 extern const char *const stack_kind_names[SF_NR_STACK_KINDS];
 extern const char *const stack_end_names[SF_NR_STACK_ENDS];
 
-/* The kernel or the user part of stacks, innermost frame first. */
+/* The kernel or the user part of stacks, innermost frame first, inlined ones too. */
 struct stack_part {
 	__u64 id;
 	const struct place **frames;

@@ -3,7 +3,6 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "reader/recording/records.h"
@@ -20,14 +19,6 @@ struct known_file {
 	bool lacks_names;
 	char *path;
 };
-
-struct code_file code_file_of(int fd)
-{
-	struct stat status = {};
-
-	fstat(fd, &status);
-	return (struct code_file){ .fd = fd, .modified = status.st_mtim };
-}
 
 static struct known_file *file_by_id(struct namer *namer, __u32 id)
 {
@@ -47,6 +38,10 @@ void namer_add_file(struct namer *namer, __u32 id, struct code_file file)
 {
 	struct known_file *known = file_by_id(namer, id);
 
+	if (file.process.pid) {
+		jits_add(&namer->jits, id, file);
+		return;
+	}
 	close_file(known);
 	known->code = file;
 	known->is_open = true;
@@ -74,6 +69,7 @@ static void note_path(struct namer *namer, const struct sf_text_record *record)
 	if (record->id >= SF_FILE_KERNEL)
 		return;
 	file = file_by_id(namer, record->id);
+	/* Without a path, anonymous code is never due here. */
 	if (file->path || !strcmp(record->text, SF_ANONYMOUS_PATH))
 		return;
 	file->path = must_have(
@@ -113,10 +109,10 @@ static void name_batch(struct namer *namer, const __u64 *frames, size_t count,
 }
 
 void namer_name(struct namer *namer, const struct buffer *snapshot,
-		struct buffer *places)
+		bool is_last, struct buffer *places)
 {
 	const struct sf_record *record = NULL;
-	size_t nr_due = 0, first = 0;
+	size_t nr_due = 0;
 	__u64 *due = NULL;
 
 	while ((record = records_next(snapshot, record))) {
@@ -132,22 +128,22 @@ void namer_name(struct namer *namer, const struct buffer *snapshot,
 	}
 	/* Sorting also brings the frames of each file together. */
 	nr_due = sort_distinct(due, nr_due);
-	for (size_t end = 1; end <= nr_due; end++) {
-		*ARRAY_PUSH(namer->named, namer->nr_named) = due[end - 1];
-		if (end < nr_due && end - first < WORKER_MAX_FRAMES &&
-		    sf_frame_file(due[end]) == sf_frame_file(due[first]))
-			continue;
-		name_batch(namer, due + first, end - first, places);
-		first = end;
+	for (size_t first = 0, size; first < nr_due; first += size) {
+		size = worker_batch_size(due + first, nr_due - first);
+		name_batch(namer, due + first, size, places);
 	}
+	for (size_t i = 0; i < nr_due; i++)
+		*ARRAY_PUSH(namer->named, namer->nr_named) = due[i];
 	if (nr_due)
 		ARRAY_SORT(namer->named, namer->nr_named, compare_keys);
 	free(due);
+	namer->nr_unread_maps += jits_name(&namer->jits, &namer->worker,
+					   snapshot, is_last, places);
 }
 
 size_t namer_count_unnamed(const struct namer *namer)
 {
-	size_t count = 0;
+	size_t count = namer->nr_unread_maps;
 
 	for (size_t i = 0; i < namer->nr_files; i++)
 		count += namer->files[i].lacks_names;
@@ -163,4 +159,5 @@ void namer_free(struct namer *namer)
 	}
 	free(namer->files);
 	free(namer->named);
+	jits_free(&namer->jits);
 }

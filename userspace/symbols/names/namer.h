@@ -11,7 +11,7 @@
 #ifndef SCHEDFLOW_SYMBOLS_NAMES_NAMER_H
 #define SCHEDFLOW_SYMBOLS_NAMES_NAMER_H
 
-#include "symbols/names/worker.h"
+#include "symbols/names/jits.h"
 
 /* Zero is one that knows no file. */
 struct namer {
@@ -20,20 +20,22 @@ struct namer {
 	size_t nr_files;
 	__u64 *named; /* frames, sorted */
 	size_t nr_named;
+	struct jits jits;
+	size_t nr_unread_maps;
 };
 
 /* Takes over @file's descriptor. The vDSO needs none. */
 void namer_add_file(struct namer *namer, __u32 id, struct code_file file);
 
-/* Appends place records for the frames that are new in a checked @snapshot. */
+/*
+ * Appends place records for the frames that are new in a checked @snapshot. Those
+ * in anonymous code may have to wait for a later one, unless this is the last.
+ */
 void namer_name(struct namer *namer, const struct buffer *snapshot,
-		struct buffer *places);
+		bool is_last, struct buffer *places);
 
 /* The files that have frames without a name, since they could not be read. */
 size_t namer_count_unnamed(const struct namer *namer);
 void namer_free(struct namer *namer);
-
-/* Notes the state of the file @fd, whose code is running now. */
-struct code_file code_file_of(int fd);
 
 #endif /* SCHEDFLOW_SYMBOLS_NAMES_NAMER_H */

@@ -30,7 +30,7 @@ void spans_sort(struct spans *spans)
 	}
 }
 
-const struct span *spans_find(const struct spans *spans, __u64 address)
+static size_t count_started(const struct spans *spans, __u64 address)
 {
 	size_t low = 0, high = spans->count;
 
@@ -42,8 +42,34 @@ const struct span *spans_find(const struct spans *spans, __u64 address)
 		else
 			high = middle;
 	}
+	return low;
+}
+
+const struct span *spans_find(const struct spans *spans, __u64 address)
+{
+	size_t low = count_started(spans, address);
+
 	while (low-- && spans->items[low].reach > address)
 		if (spans->items[low].end > address)
 			return &spans->items[low];
 	return NULL;
+}
+
+const struct span *spans_find_best(const struct spans *spans, __u64 address)
+{
+	size_t low = count_started(spans, address);
+	const struct span *best = NULL;
+
+	while (low-- && spans->items[low].reach > address)
+		if (spans->items[low].end > address &&
+		    (!best || spans->items[low].rank < best->rank))
+			best = &spans->items[low];
+	return best;
+}
+
+bool spans_start_within(const struct spans *spans, __u64 first, __u64 last)
+{
+	size_t count = count_started(spans, last);
+
+	return count && spans->items[count - 1].start >= first;
 }

@@ -4,6 +4,7 @@
 #define SCHEDFLOW_SYMBOLS_NAMES_SPANS_H
 
 #include <linux/types.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 struct span {
@@ -24,5 +25,11 @@ void spans_sort(struct spans *spans);
 
 /* Returns the span that covers @address and starts nearest to it, or NULL. */
 const struct span *spans_find(const struct spans *spans, __u64 address);
+
+/* Returns the span of the lowest rank that covers @address, or NULL. */
+const struct span *spans_find_best(const struct spans *spans, __u64 address);
+
+/* Whether a span starts at @first, at @last, or between them. */
+bool spans_start_within(const struct spans *spans, __u64 first, __u64 last);
 
 #endif /* SCHEDFLOW_SYMBOLS_NAMES_SPANS_H */

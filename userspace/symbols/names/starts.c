@@ -41,7 +41,11 @@ static bool is_taken(const struct pairs *known, const char *name)
 static void learn(struct pairs *known, struct worker *worker,
 		  const struct sf_start_record *start, __u32 id)
 {
-	const struct code_file file = { .fd = -1, .ctime_ns = start->ctime_ns };
+	const struct code_file file = {
+		.fd = -1,
+		.folders = NO_FOLDERS,
+		.ctime_ns = start->ctime_ns,
+	};
 	const char *colon = strrchr(start->role, ':');
 	__u64 frame = sf_frame(id, start->offset);
 	char name[SF_NAME_SIZE] = "";

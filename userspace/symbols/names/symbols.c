@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <dlfcn.h>
-#include <dwarf.h>
-#include <elfutils/libdw.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "symbols/names/demangle.h"
 #include "symbols/names/files.h"
+#include "symbols/names/go.h"
 #include "symbols/names/plt.h"
 #include "symbols/names/spans.h"
 #include "symbols/names/symbols.h"
@@ -13,12 +12,14 @@
 
 struct symbols {
 	Elf *elf;
-	Dwarf *dwarf;
 	bool plain;
 	struct spans functions; /* each value is an index in names */
+	struct spans labels; /* symbols without a size, to their section's end */
+	bool has_static_functions;
 	const char **names;
 	size_t nr_names;
-	struct spans units; /* each value is the offset of a unit's DIE */
+	struct go_table go;
+	struct sources *sources; /* or NULL */
 };
 
 /* Of aliases, prefer what a programmer wrote: read to __read or __GI_read. */
@@ -30,22 +31,42 @@ static __u64 alias_rank(const GElf_Sym *symbol, const char *name)
 	       strcspn(name, "@");
 }
 
-static void add_function(struct symbols *symbols, const GElf_Sym *symbol,
-			 const char *name)
+/* 0 unless that is code. */
+static __u64 end_of_section(Elf *elf, size_t index)
+{
+	GElf_Shdr header;
+
+	if (!gelf_getshdr(elf_getscn(elf, index), &header) ||
+	    !(header.sh_flags & SHF_EXECINSTR))
+		return 0;
+	return header.sh_addr + header.sh_size;
+}
+
+static void add_function(struct symbols *symbols, Elf *elf,
+			 const GElf_Sym *symbol, const char *name)
 {
 	int type = GELF_ST_TYPE(symbol->st_info);
+	struct span span = { .start = symbol->st_value,
+			     .value = symbols->nr_names };
 
 	if (!name || !*name || symbol->st_shndx == SHN_UNDEF ||
 	    (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE))
 		return;
-	spans_add(&symbols->functions,
-		  (struct span){ .start = symbol->st_value,
-				 .end = symbol->st_value + symbol->st_size,
-				 .rank = alias_rank(symbol, name),
-				 .value = symbols->nr_names });
+	span.rank = alias_rank(symbol, name);
+	if (symbol->st_size) {
+		span.end = span.start + symbol->st_size;
+		spans_add(&symbols->functions, span);
+		symbols->has_static_functions |=
+			symbol->st_info == GELF_ST_INFO(STB_LOCAL, STT_FUNC);
+	} else if (*name !=
+		   '$') { /* on arm64, $x only says that code follows */
+		span.end = end_of_section(elf, symbol->st_shndx);
+		spans_add(&symbols->labels, span);
+	}
 	*ARRAY_PUSH(symbols->names, symbols->nr_names) = name;
 }
 
+/* @elf can be NULL. */
 static void add_functions(struct symbols *symbols, Elf *elf)
 {
 	Elf_Scn *section = NULL;
@@ -61,62 +82,34 @@ static void add_functions(struct symbols *symbols, Elf *elf)
 			continue;
 		data = elf_getdata(section, NULL);
 		for (int i = 0; gelf_getsym(data, i, &symbol); i++)
-			add_function(symbols, &symbol,
+			add_function(symbols, elf, &symbol,
 				     elf_strptr(elf, header.sh_link,
 						symbol.st_name));
 	}
 }
 
-/* libdw's own search needs .debug_aranges, which clang does not write. */
-static void add_units(struct symbols *symbols, Elf *elf)
+struct symbols *symbols_open(const struct code_file *file, const char *path)
 {
-	Dwarf_CU *unit = NULL;
-	Dwarf_Die die;
-
-	symbols->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-	while (symbols->dwarf && !dwarf_get_units(symbols->dwarf, unit, &unit,
-						  NULL, NULL, &die, NULL)) {
-		Dwarf_Addr base, start, end;
-		ptrdiff_t next = 0;
-
-		if (!die.addr)
-			continue;
-		/* Code that the linker dropped is left at address 0. */
-		while ((next = dwarf_ranges(&die, next, &base, &start, &end)) >
-		       0)
-			if (start)
-				spans_add(&symbols->units,
-					  (struct span){
-						  .start = start,
-						  .end = end,
-						  .value =
-							  dwarf_dieoffset(&die),
-					  });
-	}
-	spans_sort(&symbols->units);
-}
-
-struct symbols *symbols_open(int fd, const char *path, bool plain)
-{
-	Elf *elf = files_open_elf(fd);
+	Elf *elf = files_open_elf(file->fd);
 	struct symbols *symbols;
-	Elf *debug;
 
 	if (!elf)
 		return NULL;
 	symbols = must_have(calloc(1, sizeof(*symbols)));
 	symbols->elf = elf;
-	symbols->plain = plain;
-	debug = plain ? NULL : files_open_debug(elf, path);
-
+	symbols->plain = file->plain;
+	symbols->go = go_table_of(elf);
 	add_functions(symbols, elf);
-	if (debug)
-		add_functions(symbols, debug);
+	if (!file->plain) {
+		Elf *debug = files_open_debug(elf, path, file->folders);
+
+		add_functions(symbols, debug ?: files_open_packed(elf));
+		symbols->sources = sources_open(
+			files_open_dwarf(debug, path, file->folders) ?:
+				files_open_dwarf(elf, path, file->folders));
+	}
 	spans_sort(&symbols->functions);
-	if (debug)
-		add_units(symbols, debug);
-	if (!plain && !symbols->dwarf)
-		add_units(symbols, elf);
+	spans_sort(&symbols->labels);
 	return symbols;
 }
 
@@ -134,32 +127,35 @@ static bool find_address(Elf *elf, __u64 offset, GElf_Addr *address)
 	return false;
 }
 
-/* Loaded on demand: where C++ programs run, their library is at hand. */
-static char *demangle(const char *name)
+/*
+ * Assembly code may give no size, as _dl_start_user does. That then reaches to
+ * the next symbol, unless the symbols of functions between may have been stripped.
+ */
+static const struct span *symbol_at(const struct symbols *symbols,
+				    GElf_Addr address)
 {
-	static char *(*function)(const char *name, char *out, size_t *size,
-				 int *status);
-	static bool tried;
-	int status;
+	const struct span *span = spans_find(&symbols->functions, address);
 
-	if (strncmp(name, "_Z", 2) != 0)
+	if (span || !symbols->has_static_functions)
+		return span;
+	span = spans_find(&symbols->labels, address);
+	if (span &&
+	    spans_start_within(&symbols->functions, span->start, address))
 		return NULL;
-	if (!tried) {
-		void *library = dlopen("libstdc++.so.6", RTLD_LAZY);
-
-		function = library ? dlsym(library, "__cxa_demangle") : NULL;
-		tried = true;
-	}
-	return function ? function(name, NULL, NULL, &status) : NULL;
+	return span;
 }
 
 static char *function_at(const struct symbols *symbols, GElf_Addr address)
 {
-	const struct span *span = spans_find(&symbols->functions, address);
-	const char *name = span ? symbols->names[span->value] :
-				  plt_target(symbols->elf, address);
+	const struct span *span = symbol_at(symbols, address);
+	const char *name = go_function_at(&symbols->go, address);
 	char *bare, *readable, *function;
 
+	/* First, so that stripping a Go program changes no name. */
+	if (name)
+		return xstrdup(name);
+	name = span ? symbols->names[span->value] :
+		      plt_target(symbols->elf, address);
 	if (!name)
 		return NULL;
 	/* A symbol table appends the version, as in memcpy@@GLIBC_2.14. */
@@ -171,38 +167,15 @@ static char *function_at(const struct symbols *symbols, GElf_Addr address)
 	return function;
 }
 
-static void find_line(const struct symbols *symbols, GElf_Addr address,
-		      struct location *location)
+struct locations symbols_locate(const struct symbols *symbols, __u64 offset)
 {
-	const struct span *span = spans_find(&symbols->units, address);
-	Dwarf_Attribute attribute;
-	const char *source, *folder;
-	Dwarf_Line *row;
-	Dwarf_Die die;
-	int line;
-
-	if (!span || !dwarf_offdie(symbols->dwarf, span->value, &die))
-		return;
-	row = dwarf_getsrc_die(&die, address);
-	source = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
-	if (!source || dwarf_lineno(row, &line) || line <= 0)
-		return;
-	folder = dwarf_formstring(dwarf_attr(&die, DW_AT_comp_dir, &attribute));
-	if (*source != '/' && folder && *folder == '/')
-		location->source = xasprintf("%s/%s", folder, source);
-	else
-		location->source = xstrdup(source);
-	location->line = line;
-}
-
-struct location symbols_locate(const struct symbols *symbols, __u64 offset)
-{
-	struct location location = {};
+	struct locations found = { .count = 1 };
 	GElf_Addr address;
 
-	if (find_address(symbols->elf, offset, &address)) {
-		location.function = function_at(symbols, address);
-		find_line(symbols, address, &location);
-	}
-	return location;
+	if (!find_address(symbols->elf, offset, &address))
+		return found;
+	found.items[0].function = function_at(symbols, address);
+	if (symbols->sources)
+		sources_locate(symbols->sources, address, &found);
+	return found;
 }

@@ -3,22 +3,15 @@
 #ifndef SCHEDFLOW_SYMBOLS_NAMES_SYMBOLS_H
 #define SCHEDFLOW_SYMBOLS_NAMES_SYMBOLS_H
 
-#include <linux/types.h>
-#include <stdbool.h>
-
-/* The strings are allocated, and NULL where nothing is known. */
-struct location {
-	char *function;
-	char *source;
-	int line;
-};
+#include "symbols/names/code_file.h"
+#include "symbols/names/sources.h"
 
 /*
- * Returns NULL if @fd is no ELF file. @path only helps to find a debug file.
- * With @plain there is no debug file, no line and no demangling.
+ * Returns NULL if @file is no ELF file. @path only helps to find a debug file.
+ * A plain file gets only its own symbols: no line and no demangling.
  */
-struct symbols *symbols_open(int fd, const char *path, bool plain);
+struct symbols *symbols_open(const struct code_file *file, const char *path);
 
-struct location symbols_locate(const struct symbols *symbols, __u64 offset);
+struct locations symbols_locate(const struct symbols *symbols, __u64 offset);
 
 #endif /* SCHEDFLOW_SYMBOLS_NAMES_SYMBOLS_H */

@@ -18,6 +18,7 @@
 #include <schedflow/stacks.h>
 
 #include "reader/recording/records.h"
+#include "symbols/names/perf_map.h"
 #include "symbols/names/symbols.h"
 #include "symbols/names/worker.h"
 #include "util/file.h"
@@ -27,11 +28,14 @@
 /* For one request, which may have to unpack a large debug file. */
 #define TIME_LIMIT_S 20
 #define MAX_TEXT 4096
-#define MAX_REPLY \
-	(WORKER_MAX_FRAMES * (sizeof(struct place_record) + 2UL * MAX_TEXT + 8))
+#define MAX_REPLY                                  \
+	(WORKER_MAX_FRAMES * (1UL + MAX_INLINED) * \
+	 (sizeof(struct place_record) + 2UL * MAX_TEXT + 8))
 #define WORKER_SOCKET 3
+#define NR_FDS (1 + NR_FOLDERS)
+#define NO_GROUP 65534
 
-/* Comes with the file's descriptor. The reply is a size, then the records. */
+/* Comes with the file's descriptors. The reply is a size, then the records. */
 struct request {
 	struct code_file file;
 	size_t nr_frames;
@@ -42,7 +46,7 @@ struct request {
 struct envelope {
 	struct msghdr header;
 	struct iovec content;
-	size_t control[CMSG_SPACE(sizeof(int)) / sizeof(size_t)];
+	size_t control[CMSG_SPACE(NR_FDS * sizeof(int)) / sizeof(size_t)];
 };
 
 static void envelope_init(struct envelope *envelope, struct request *request)
@@ -56,20 +60,35 @@ static void envelope_init(struct envelope *envelope, struct request *request)
 	};
 }
 
+/* Points at each descriptor that @file has, and returns their number. */
+static size_t list_fds(struct code_file *file, int *fds[NR_FDS])
+{
+	size_t count = 0;
+
+	if (file->fd >= 0)
+		fds[count++] = &file->fd;
+	for (size_t i = 0; i < NR_FOLDERS; i++)
+		if (file->folders[i] >= 0)
+			fds[count++] = &file->folders[i];
+	return count;
+}
+
 static bool send_request(int socket, struct request *request)
 {
 	struct envelope envelope;
 	struct cmsghdr *rights;
+	int *fds[NR_FDS];
+	size_t count = list_fds(&request->file, fds);
 
 	envelope_init(&envelope, request);
-	if (request->file.fd < 0)
-		return send(socket, request, sizeof(*request), MSG_NOSIGNAL) ==
-		       sizeof(*request);
 	rights = CMSG_FIRSTHDR(&envelope.header);
 	rights->cmsg_level = SOL_SOCKET;
 	rights->cmsg_type = SCM_RIGHTS;
-	rights->cmsg_len = CMSG_LEN(sizeof(int));
-	memcpy(CMSG_DATA(rights), &request->file.fd, sizeof(int));
+	rights->cmsg_len = CMSG_LEN(count * sizeof(int));
+	for (size_t i = 0; i < count; i++)
+		memcpy(CMSG_DATA(rights) + i * sizeof(int), fds[i],
+		       sizeof(int));
+	envelope.header.msg_controllen = count ? rights->cmsg_len : 0;
 	return sendmsg(socket, &envelope.header, MSG_NOSIGNAL) ==
 	       sizeof(*request);
 }
@@ -78,60 +97,86 @@ static bool receive_request(struct request *request)
 {
 	const struct cmsghdr *rights;
 	struct envelope envelope;
+	int *fds[NR_FDS];
+	size_t count;
 
 	envelope_init(&envelope, request);
 	if (recvmsg(WORKER_SOCKET, &envelope.header, MSG_WAITALL) !=
 	    sizeof(*request))
 		return false;
+	count = list_fds(&request->file, fds);
 	rights = CMSG_FIRSTHDR(&envelope.header);
-	if (rights)
-		memcpy(&request->file.fd, CMSG_DATA(rights), sizeof(int));
-	return rights || request->file.fd < 0;
+	if (!rights || rights->cmsg_len != CMSG_LEN(count * sizeof(int)))
+		return !count;
+	for (size_t i = 0; i < count; i++)
+		memcpy(fds[i], CMSG_DATA(rights) + i * sizeof(int),
+		       sizeof(int));
+	return true;
 }
 
-/* Opening a FIFO or a device could block, or have an effect. */
 static void open_by_path(struct code_file *file, const char *path)
 {
-	int place = open(path, O_PATH);
-	char *link = xasprintf("/proc/self/fd/%d", place);
+	int found = folder_find(AT_FDCWD, path, 0);
 	struct stat status;
 
-	if (!fstat(place, &status) && S_ISREG(status.st_mode) &&
+	if (found < 0)
+		return;
+	if (!fstat(found, &status) &&
 	    status.st_ctim.tv_sec * NS_PER_S + status.st_ctim.tv_nsec ==
 		    file->ctime_ns) {
-		file->fd = open(link, O_RDONLY | O_NONBLOCK);
+		file->fd = open_found(found);
 		file->modified = status.st_mtim;
 	}
-	if (place >= 0)
-		close(place);
-	free(link);
+	close(found);
 }
 
-static void append_place(struct buffer *places, __u64 frame,
-			 const struct location *location)
+static void append_place(struct buffer *places, struct place_record *record,
+			 const char *function, const char *source)
 {
-	struct place_record record = {
-		.head.type = RECORD_PLACE,
-		.frame = frame,
-		.line = location->line,
-	};
-	char *function = xasprintf("%.*s", MAX_TEXT, location->function ?: "");
-	char *source = xasprintf("%.*s", MAX_TEXT, location->source ?: "");
+	char *first = xasprintf("%.*s", MAX_TEXT, function ?: "");
+	char *second = xasprintf("%.*s", MAX_TEXT, source ?: "");
 
-	if (*function || *source)
-		records_append_pair(places, &record.head, sizeof(record),
-				    function, source);
-	free(function);
-	free(source);
+	records_append_pair(places, &record->head, sizeof(*record), first,
+			    second);
+	free(first);
+	free(second);
 }
 
-static void answer(const struct request *request, struct buffer *places)
+/* Frees the strings of @found. */
+static void append_locations(struct buffer *places, __u64 frame,
+			     const struct locations *found)
+{
+	for (size_t i = 0; i < found->count; i++) {
+		const struct location *location = &found->items[i];
+		struct place_record record = {
+			.head.type = i ? RECORD_INLINED : RECORD_PLACE,
+			.frame = frame,
+			.line = location->line,
+		};
+
+		if (location->function || location->source || found->count > 1)
+			append_place(places, &record, location->function,
+				     location->source);
+		free(location->function);
+		free(location->source);
+	}
+}
+
+/* A call can be the last instruction of its function. */
+static __u64 offset_to_name(__u64 frame)
+{
+	return sf_frame_offset(frame) - !!(frame & SF_FRAME_RETURN);
+}
+
+static void answer_from_file(struct request *request, struct buffer *places)
 {
 	static struct symbols *opened[SF_FILE_KERNEL + 1];
 	struct symbols **symbols = &opened[sf_frame_file(request->frames[0])];
-	const struct code_file *file = &request->file;
+	struct code_file *file = &request->file;
 	struct stat status;
 
+	if (file->fd < 0)
+		open_by_path(file, request->path);
 	/* If it was rewritten in place, it would give another program's names. */
 	if (fstat(file->fd, &status) ||
 	    status.st_mtim.tv_sec != file->modified.tv_sec ||
@@ -141,20 +186,52 @@ static void answer(const struct request *request, struct buffer *places)
 	setfsgid(status.st_gid);
 	setfsuid(status.st_uid);
 	if (!*symbols)
-		*symbols = symbols_open(file->fd, request->path, file->plain);
+		*symbols = symbols_open(file, request->path);
 
 	for (size_t i = 0; *symbols && i < request->nr_frames; i++) {
-		__u64 frame = request->frames[i];
-		struct location location = symbols_locate(
-			*symbols,
-			sf_frame_offset(frame) - !!(frame & SF_FRAME_RETURN));
+		struct locations found = symbols_locate(
+			*symbols, offset_to_name(request->frames[i]));
 
-		append_place(places, frame, &location);
-		free(location.function);
-		free(location.source);
+		append_locations(places, request->frames[i], &found);
 	}
+}
+
+static void answer_from_map(const struct request *request,
+			    struct buffer *places)
+{
+	/* The requests for one process come in a row. */
+	static struct perf_map map;
+
+	/* A process must not get into a recording what it could not read. */
+	setfsgid(NO_GROUP);
+	setfsuid(request->file.process.uid);
+	if (!perf_map_load(&map, &request->file))
+		return;
+	for (size_t i = 0; i < request->nr_frames; i++) {
+		struct place_record record = {
+			.head.type = RECORD_PLACE,
+			.frame = request->frames[i],
+		};
+		const char *name =
+			perf_map_find(&map, offset_to_name(record.frame));
+
+		if (name)
+			append_place(places, &record, name, NULL);
+	}
+}
+
+static void answer(struct request *request, struct buffer *places)
+{
+	int *fds[NR_FDS];
+
+	if (request->file.process.pid)
+		answer_from_map(request, places);
+	else
+		answer_from_file(request, places);
 	setfsuid(geteuid());
 	setfsgid(getegid());
+	for (size_t count = list_fds(&request->file, fds); count--;)
+		close(*fds[count]);
 }
 
 static void confine(int socket)
@@ -188,10 +265,7 @@ static void __attribute__((noreturn)) run_worker(int socket)
 	while (receive_request(&request)) {
 		places.size = 0;
 		alarm(TIME_LIMIT_S);
-		if (request.file.fd < 0)
-			open_by_path(&request.file, request.path);
 		answer(&request, &places);
-		close(request.file.fd);
 		alarm(0);
 		if (write_all(WORKER_SOCKET, &places.size,
 			      sizeof(places.size)) ||
@@ -274,6 +348,16 @@ static bool receive_reply(int socket, struct buffer *places)
 		buffer_append(places, reply.data, reply.size);
 	buffer_free(&reply);
 	return sound;
+}
+
+size_t worker_batch_size(const __u64 *frames, size_t count)
+{
+	size_t size = 1;
+
+	while (size < count && size < WORKER_MAX_FRAMES &&
+	       sf_frame_file(frames[size]) == sf_frame_file(frames[0]))
+		size++;
+	return size;
 }
 
 int worker_name(struct worker *worker, const struct code_file *file,

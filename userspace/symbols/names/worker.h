@@ -6,10 +6,7 @@
 #ifndef SCHEDFLOW_SYMBOLS_NAMES_WORKER_H
 #define SCHEDFLOW_SYMBOLS_NAMES_WORKER_H
 
-#include <linux/types.h>
-#include <stdbool.h>
-#include <time.h>
-
+#include "symbols/names/code_file.h"
 #include "util/memory.h"
 
 #define WORKER_MAX_FRAMES 512
@@ -21,15 +18,11 @@ struct worker {
 	int pidfd;
 };
 
-struct code_file {
-	int fd; /* or -1, for the worker to open its path */
-	__u64 ctime_ns; /* which must then be this */
-	struct timespec modified; /* when its code ran */
-	bool plain; /* see symbols_open() */
-};
+/* How many of the sorted @frames, from the first on, make one request. */
+size_t worker_batch_size(const __u64 *frames, size_t count);
 
 /*
- * Appends a place record for each of @frames of which anything is known. They
+ * Appends place records for each of @frames of which anything is known. They
  * all lie in @file. Starts the worker if need be, and stops it on failure.
  */
 int worker_name(struct worker *worker, const struct code_file *file,

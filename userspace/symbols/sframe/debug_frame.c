@@ -13,6 +13,7 @@
 #include <zlib.h>
 
 #include "symbols/names/files.h"
+#include "symbols/names/folders.h"
 #include "symbols/sframe/debug_frame.h"
 #include "util/file.h"
 
@@ -63,6 +64,7 @@ run_child(const struct image *image, int socket)
 {
 	char *link = xasprintf("/proc/self/fd/%d", image->fd);
 	Elf *elf = files_open_elf(image->fd);
+	const int folders[NR_FOLDERS] = NO_FOLDERS;
 	char path[PATH_MAX] = "";
 	const Elf_Data *data;
 
@@ -76,7 +78,8 @@ run_child(const struct image *image, int socket)
 	setfsgid(image->status.st_gid);
 	setfsuid(image->status.st_uid);
 
-	data = find_section(elf) ?: find_section(files_open_debug(elf, path));
+	data = find_section(elf) ?:
+		       find_section(files_open_debug(elf, path, folders));
 	_exit(!data || !data->d_buf || data->d_size > MAX_SIZE ||
 	      write_all(STDOUT_FILENO, data->d_buf, data->d_size) ||
 	      write_all(STDOUT_FILENO, &data->d_size, sizeof(data->d_size)));

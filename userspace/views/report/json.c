@@ -220,6 +220,7 @@ static json_object *stack_place(const struct place *place)
 	    in_kernel ? NULL : number(sf_frame_offset(place->frame)));
 	put(object, "source", string(place->source));
 	put(object, "line", place->source ? number(place->line) : NULL);
+	put(object, "inlined", boolean(place->is_inlined));
 	return object;
 }
 
@@ -231,8 +232,13 @@ static void put_stacks(json_object *top, const struct stacks *stacks,
 	/* Stacks share these objects, which would otherwise fill the memory. */
 	json_object *places = new_array();
 
-	for (size_t i = 0; i < stacks->places.count; i++)
-		append(places, stack_place(&stacks->places.items[i]));
+	for (size_t i = 0; i < stacks->places.count; i++) {
+		const struct place *place = &stacks->places.items[i];
+
+		append(places, stack_place(place));
+		for (size_t j = 0; j < place->nr_inlined; j++)
+			append(places, stack_place(&place->inlined[j]));
+	}
 	for (size_t i = 0; i < stacks->count && i < limit; i++) {
 		const struct stack *stack = &stacks->items[i];
 		json_object *object = append(array, new_object());
@@ -253,8 +259,7 @@ static void put_stacks(json_object *top, const struct stacks *stacks,
 			    NULL);
 		frames = put(object, "frames", new_array());
 		for (size_t j = 0; j < stack_depth(stack); j++) {
-			size_t index =
-				stack_frame(stack, j) - stacks->places.items;
+			size_t index = stack_frame(stack, j)->number;
 
 			append(frames,
 			       json_object_get(json_object_array_get_idx(

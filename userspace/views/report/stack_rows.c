@@ -125,6 +125,8 @@ void format_whole_stack(struct buffer *text, const struct stack *stack)
 
 		buffer_printf(text, "%s%s%s", i ? "\n" : "", place->name,
 			      place_in_kernel(place) ? " [k]" : "");
+		if (place->is_inlined)
+			buffer_printf(text, " [inlined]");
 		if (place->source)
 			buffer_printf(text, "  %s:%u", basename(place->source),
 				      place->line);
