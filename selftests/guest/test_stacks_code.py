@@ -197,13 +197,16 @@ def fork_exec_and_exit_before_the_walk():
 @test
 def stacks_that_differ_in_one_word():
     """They follow each other within a tick, so walks get replayed."""
-    stacks = record_stacks("--stacks=20us", "--stack-rate", 0, "--", "chains",
-                           "twins").sleeps("twins")
+    one_cpu()
+    report = record_stacks("--stacks=0", "--stack-rate", 0, "--", "chains",
+                           "twins")
     seen = collections.Counter()
-    for stack in stacks:
+    for stack in report.sleeps("twins"):
         if stack.in_kernel("nanosleep"):
-            assert stack.ends_with(["twins", *MAIN]), stack
+            assert stack.ends_with(["count_sleeps", "twins", *MAIN]), stack
             seen[stack.chain[1]] += stack.count
-    # A timer can expire before its task has gone to sleep.
-    for name, calls in ("first_twin", 100), ("second_twin", 200):
-        assert 0.9 * calls <= seen[name] <= calls, stacks
+    note(f"{dict(seen)} of {dict(report.said)}")
+    for name in "first_twin", "second_twin":
+        slept, = report.said[name]
+        # The kernel also counts a sleep for a page of the program.
+        assert 10 < slept - 3 <= seen[name] <= slept

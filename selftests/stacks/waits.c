@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/epoll.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/timerfd.h>
 
@@ -242,11 +243,23 @@ void in_handler(void)
 DEFINE_TWIN(first_twin)
 DEFINE_TWIN(second_twin)
 
+/* A timer can expire before its task sleeps, so ask the kernel if it did. */
+static FRAME long count_sleeps(action_t *action)
+{
+	struct rusage before, after;
+
+	getrusage(RUSAGE_SELF, &before);
+	action();
+	getrusage(RUSAGE_SELF, &after);
+	return after.ru_nvcsw - before.ru_nvcsw;
+}
+
 void twins(void)
 {
-	for (int i = 0; i < 100; i++) {
-		first_twin();
-		second_twin();
-		second_twin();
-	}
+	long sleeps[2] = {};
+
+	for (int i = 0; i < 300; i++)
+		sleeps[i % 3 != 0] +=
+			count_sleeps(i % 3 ? second_twin : first_twin);
+	printf("first_twin %ld\nsecond_twin %ld\n", sleeps[0], sleeps[1]);
 }
