@@ -42,7 +42,7 @@ clean:
 	rm -rf $(STAGE)
 
 helpers: $(addprefix $(OUT)/,workload chains native first.so second.so huge.so \
-	debug_frame.so one_cpu.bpf.o \
+	debug_frame.so stripped.so one_cpu.bpf.o \
 	$(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),narrow_fp narrow_cfi))
 	$(MAKE) -C ../examples CC='$(CC) $(SYSROOT_FLAGS)' OUT=$(OUT)
 
@@ -80,6 +80,10 @@ $(OUT)/debug_frame.so: PLUGIN_FLAGS := -gz -fno-asynchronous-unwind-tables \
 $(OUT)/%.so: stacks/plugin.c $(STACK_INPUTS)
 	$(CC) $(STACK_FLAGS) -DINNER=$* -DFRAME_SIZE=$(FRAME_SIZE) -fPIC \
 		$(PLUGIN_FLAGS) -Wl,-z,lazy -shared -o $@ $<
+
+$(OUT)/stripped.so: $(OUT)/debug_frame.so
+	$(shell $(CC) -print-prog-name=objcopy) --strip-all \
+		--add-gnu-debuglink=$< $< $@
 
 $(OUT)/narrow_fp: NARROW_FLAGS := -g0 -fno-omit-frame-pointer \
 	-fno-asynchronous-unwind-tables

@@ -71,6 +71,19 @@ def debug_frame_on_demand():
         "in_plugin", [*NAP, "debug_frame", "plugin_call", "in_plugin", *MAIN])
 
 
+@test
+def debug_frame_in_a_container():
+    """Only the program's own mount namespace has the debug file."""
+    os.mkdir(".debug")
+    fresh_copy("stripped.so", "plugin.so")
+    stack, = record_sleeps("unshare", "-m", "sh", "-ec", f"""
+        mount -t tmpfs none .debug
+        cp {shutil.which("debug_frame.so")} .debug
+        chains in_plugin""").sleeps("in_plugin")
+    assert stack.ends_with(["plugin_call", "in_plugin", *MAIN]), stack
+    assert stack.chain[:-len(MAIN) - 3] == NAP, stack
+
+
 def append(path, line):
     with open(os.open(path, os.O_WRONLY | os.O_APPEND), "w") as file:
         print(line, file=file)

@@ -71,7 +71,7 @@ static bool is_excused(const struct job *job, const char *path)
 	return errno == ENODATA && path != job->named;
 }
 
-static bool show_file(void *context, const char *path, int fd)
+static bool show_file(void *context, const char *path, int fd, int root)
 {
 	struct job *job = context;
 	struct conversion result;
@@ -81,7 +81,7 @@ static bool show_file(void *context, const char *path, int fd)
 		complain(job, path);
 		return true;
 	}
-	if (!convert(&image, &result)) {
+	if (!convert(&image, root, &result)) {
 		print_coverage(path, &image, &result);
 		if (job->dump && dump_table(job->dump, &result.table))
 			complain(job, NULL);
@@ -108,11 +108,12 @@ static bool note_outcome(struct job *job, const char *path, int error)
 	return !is_full;
 }
 
-static bool register_file(void *context, const char *path, int fd)
+static bool register_file(void *context, const char *path, int fd, int root)
 {
 	struct job *job = context;
 
-	return note_outcome(job, path, sframe_register_file(job->tables, fd));
+	return note_outcome(job, path,
+			    sframe_register_file(job->tables, fd, root));
 }
 
 static void show_named(struct job *job, const char *path)
@@ -124,7 +125,7 @@ static void show_named(struct job *job, const char *path)
 		complain(job, path);
 		return;
 	}
-	show_file(job, path, fd);
+	show_file(job, path, fd, -1);
 	close(fd);
 }
 

@@ -7,7 +7,7 @@
 bool module_accepts(const void *table, size_t size, int abi);
 
 /* Without a child process, so only from the file itself and not packed. */
-void debug_frame_fetch(struct image *image, struct buffer *section)
+void debug_frame_fetch(struct image *image, int root, struct buffer *section)
 {
 	const Elf64_Shdr *header = image_section(image, ".debug_frame");
 
@@ -25,7 +25,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	store_input(data, size);
 	if (image_open(&image, INPUT_FD))
 		return 0;
-	if (!convert(&image, &result)) {
+	if (!convert(&image, -1, &result)) {
 		assert(!result.from_cache);
 		assert(module_accepts(result.table.data, result.table.size,
 				      machine_of(&image)->sframe_abi));

@@ -165,6 +165,7 @@ static void keep_file(struct server *server,
 		close(notice->root);
 }
 
+/* The caller closes both descriptors of @notice. */
 static bool take_notice(struct server *server, struct sf_file_notice *notice)
 {
 	bool taken;
@@ -173,10 +174,12 @@ static bool take_notice(struct server *server, struct sf_file_notice *notice)
 	taken = read(server->tables, notice, sizeof(*notice)) ==
 		sizeof(*notice);
 	if (taken && !(notice->flags & SF_NOTICE_VDSO) &&
-	    notice->file < SF_FILE_KERNEL)
-		keep_file(server, notice);
-	else if (taken && notice->root >= 0)
-		close(notice->root);
+	    notice->file < SF_FILE_KERNEL) {
+		struct sf_file_notice kept = *notice;
+
+		notice->root = fcntl(kept.root, F_DUPFD_CLOEXEC, 0);
+		keep_file(server, &kept);
+	}
 	pthread_mutex_unlock(&server->lock);
 	return taken;
 }
@@ -191,7 +194,8 @@ static void answer_notices(struct server *server)
 			if (notice.flags & SF_NOTICE_VDSO)
 				sframe_register_vdso(server->tables);
 			else if (notice.fd >= 0)
-				sframe_register_file(server->tables, notice.fd);
+				sframe_register_file(server->tables, notice.fd,
+						     notice.root);
 		}
 		send_command(server, (struct sf_tables_command){
 					     .op = SF_TABLES_DONE,
@@ -199,6 +203,8 @@ static void answer_notices(struct server *server)
 				     });
 		if (notice.fd >= 0)
 			close(notice.fd);
+		if (notice.root >= 0)
+			close(notice.root);
 	}
 }
 

@@ -365,7 +365,8 @@ static int make_table(struct converter *converter, const struct image *image,
 		MAX_TABLE_MB);
 }
 
-static int list_functions(struct converter *converter, struct image *image)
+static int list_functions(struct converter *converter, struct image *image,
+			  int root)
 {
 	struct eh_frame *frame = &converter->frame;
 	struct buffer more = {};
@@ -376,7 +377,7 @@ static int list_functions(struct converter *converter, struct image *image)
 	if (is_go_program(image))
 		go_describe_frames(image, converter->machine, &more);
 	else if (eh_frame_lacks_code(frame, image))
-		debug_frame_fetch(image, &more);
+		debug_frame_fetch(image, root, &more);
 	eh_frame_add(frame, image, converter->machine, &more);
 	buffer_free(&more);
 	if (frame->data)
@@ -386,7 +387,7 @@ static int list_functions(struct converter *converter, struct image *image)
 		"it has no .eh_frame or .debug_frame; install its debug file, or build it with -fasynchronous-unwind-tables or frame pointers");
 }
 
-int convert(struct image *image, struct conversion *result)
+int convert(struct image *image, int root, struct conversion *result)
 {
 	struct converter converter = { .machine = machine_of(image),
 				       .coverage = &result->coverage };
@@ -394,7 +395,7 @@ int convert(struct image *image, struct conversion *result)
 	int error = 0;
 
 	*result = (struct conversion){};
-	if (list_functions(&converter, image))
+	if (list_functions(&converter, image, root))
 		return -1;
 	find_stubs(&converter.stubs, image, converter.machine,
 		   &converter.frame);

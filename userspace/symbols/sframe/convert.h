@@ -42,7 +42,10 @@ struct conversion {
 
 const struct machine *machine_of(const struct image *image);
 
-/* Uses the cache, if it can. After a success the caller frees the table. */
-int convert(struct image *image, struct conversion *result);
+/*
+ * Uses the cache, if it can. After a success the caller frees the table. @root
+ * is as for debug_frame_fetch().
+ */
+int convert(struct image *image, int root, struct conversion *result);
 
 #endif /* SCHEDFLOW_SYMBOLS_SFRAME_CONVERT_H */

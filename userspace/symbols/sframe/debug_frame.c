@@ -36,41 +36,31 @@ static bool unpack(Elf_Scn *section, const GElf_Shdr *header, bool is_gnu)
 
 static const Elf_Data *find_section(Elf *elf)
 {
-	Elf_Scn *section = NULL;
-	size_t names;
+	Elf_Scn *plain = files_section(elf, ".debug_frame");
+	Elf_Scn *section = plain ?: files_section(elf, ".zdebug_frame");
+	GElf_Shdr header;
 
-	if (!elf || elf_getshdrstrndx(elf, &names))
+	if (!gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS ||
+	    !unpack(section, &header, !plain))
 		return NULL;
-	while ((section = elf_nextscn(elf, section))) {
-		const char *name;
-		GElf_Shdr header;
-		bool is_gnu;
-
-		if (!gelf_getshdr(section, &header) ||
-		    header.sh_type == SHT_NOBITS)
-			continue;
-		name = elf_strptr(elf, names, header.sh_name) ?: "";
-		is_gnu = !strcmp(name, ".zdebug_frame");
-		if ((is_gnu || !strcmp(name, ".debug_frame")) &&
-		    unpack(section, &header, is_gnu))
-			return elf_getdata(section, NULL);
-	}
-	return NULL;
+	return elf_getdata(section, NULL);
 }
 
 /* The reply is the section, and then its size, to show that it is whole. */
 static void __attribute__((noreturn))
-run_child(const struct image *image, int socket)
+run_child(const struct image *image, int root, int socket)
 {
 	char *link = xasprintf("/proc/self/fd/%d", image->fd);
 	Elf *elf = files_open_elf(image->fd);
-	const int folders[NR_FOLDERS] = NO_FOLDERS;
+	int folders[NR_FOLDERS] = NO_FOLDERS;
 	char path[PATH_MAX] = "";
 	const Elf_Data *data;
 
 	if (!elf || readlink(link, path, sizeof(path) - 1) < 0 ||
 	    dup2(socket, STDOUT_FILENO) < 0)
 		_exit(1);
+	if (root >= 0)
+		folders[FOLDER_ROOT] = dup2(root, STDIN_FILENO);
 	/* The session has to end with the recorder, whatever becomes of us. */
 	closefrom(STDERR_FILENO);
 	/* A file names further files to open: use its owner's rights for that. */
@@ -105,7 +95,7 @@ static bool receive(int socket, struct buffer *section)
 	return true;
 }
 
-void debug_frame_fetch(struct image *image, struct buffer *section)
+void debug_frame_fetch(struct image *image, int root, struct buffer *section)
 {
 	int ends[2], pidfd;
 	siginfo_t info;
@@ -116,7 +106,7 @@ void debug_frame_fetch(struct image *image, struct buffer *section)
 		return;
 	pid = fork();
 	if (!pid)
-		run_child(image, ends[1]);
+		run_child(image, root, ends[1]);
 	close(ends[1]);
 	/* Its pid could be reused, since the recorder reaps any child. */
 	pidfd = pid < 0 ? -1 : (int)syscall(SYS_pidfd_open, pid, 0);

@@ -10,7 +10,10 @@
 #include "symbols/sframe/image.h"
 #include "util/memory.h"
 
-/* Leaves @section empty if there is none, or adds it to @image's checksum. */
-void debug_frame_fetch(struct image *image, struct buffer *section);
+/*
+ * Leaves @section empty if there is none, or adds it to @image's checksum. @root
+ * is the root directory of a process that runs the file, or -1.
+ */
+void debug_frame_fetch(struct image *image, int root, struct buffer *section);
 
 #endif /* SCHEDFLOW_SYMBOLS_SFRAME_DEBUG_FRAME_H */

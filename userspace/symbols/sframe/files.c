@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <search.h>
 #include <stdio.h>
@@ -53,10 +54,12 @@ static bool is_new_file(struct file_visitor *visitor, int fd)
 		      xasprintf("%lx:%lx", status.st_dev, status.st_ino));
 }
 
-static void show(struct file_visitor *visitor, const char *path, int fd)
+static void show(struct file_visitor *visitor, const char *path, int fd,
+		 int root)
 {
 	if (!visitor->ended)
-		visitor->ended = !visitor->visit(visitor->context, path, fd);
+		visitor->ended =
+			!visitor->visit(visitor->context, path, fd, root);
 }
 
 static char *find_in_path(const char *command)
@@ -177,7 +180,7 @@ static int descend_to(struct descent *descent, const char *path,
 		return -1;
 	descent->depth++;
 	if (is_new_file(visitor, fd) && !follow_script(descent, fd)) {
-		show(visitor, path, fd);
+		show(visitor, path, fd, -1);
 		follow_needs(descent, path, fd, parent);
 	}
 	descent->depth--;
@@ -214,8 +217,16 @@ static void visit_mapping(struct file_visitor *visitor, pid_t pid, char *line)
 	free(link);
 	if (fd < 0)
 		return;
-	if (is_new_file(visitor, fd))
-		show(visitor, path, fd);
+	if (is_new_file(visitor, fd)) {
+		int root;
+
+		link = xasprintf("/proc/%d/root", pid);
+		root = open(link, O_PATH | O_CLOEXEC);
+		free(link);
+		show(visitor, path, fd, root);
+		if (root >= 0)
+			close(root);
+	}
 	close(fd);
 }
 

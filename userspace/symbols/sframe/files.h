@@ -11,8 +11,8 @@
 
 /* Starts zeroed, but for the first two. It shows each file once. */
 struct file_visitor {
-	/* Borrows @fd. Returns false to end the search. */
-	bool (*visit)(void *context, const char *path, int fd);
+	/* Borrows @fd, and the process's @root or -1. False ends the search. */
+	bool (*visit)(void *context, const char *path, int fd, int root);
 	void *context;
 	void *seen;
 	bool ended;

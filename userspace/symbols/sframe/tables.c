@@ -36,7 +36,7 @@ static int send_table(int tables, uintptr_t address, const struct buffer *table)
 		"the module refused its table: %m; use a module and a command of one version");
 }
 
-static int convert_and_send(int tables, int fd, uintptr_t address)
+static int convert_and_send(int tables, int fd, int root, uintptr_t address)
 {
 	struct conversion result;
 	struct image image;
@@ -49,7 +49,7 @@ static int convert_and_send(int tables, int fd, uintptr_t address)
 		error = fail("it is for %s, which this kernel does not run",
 			     machine_of(&image)->name);
 	else
-		error = convert(&image, &result);
+		error = convert(&image, root, &result);
 	image_close(&image);
 	if (error)
 		return -1;
@@ -68,14 +68,14 @@ static int convert_and_send(int tables, int fd, uintptr_t address)
  * The module knows a file by a mapping of it, since on overlayfs and btrfs
  * stat() names another inode. Nothing is read through that mapping.
  */
-int sframe_register_file(int tables, int fd)
+int sframe_register_file(int tables, int fd, int root)
 {
 	void *mapping = mmap(NULL, 1, PROT_READ, MAP_PRIVATE, fd, 0);
 	int error;
 
 	if (mapping == MAP_FAILED)
 		return fail("cannot map it: %m");
-	error = convert_and_send(tables, fd, (uintptr_t)mapping);
+	error = convert_and_send(tables, fd, root, (uintptr_t)mapping);
 	munmap(mapping, 1);
 	return error;
 }
@@ -87,16 +87,17 @@ int sframe_register_vdso(int tables)
 
 	if (fd < 0)
 		return -1;
-	error = convert_and_send(tables, fd, getauxval(AT_SYSINFO_EHDR));
+	error = convert_and_send(tables, fd, -1, getauxval(AT_SYSINFO_EHDR));
 	if (error && errno == ENODATA)
 		set_error("this kernel gives it no .eh_frame");
 	close(fd);
 	return error;
 }
 
-static bool register_until_full(void *tables, const char *path, int fd)
+static bool register_until_full(void *tables, const char *path, int fd,
+				int root)
 {
-	if (!sframe_register_file(*(int *)tables, fd) || errno != ENOSPC)
+	if (!sframe_register_file(*(int *)tables, fd, root) || errno != ENOSPC)
 		return true;
 	message("warning: stacks will end at %s: %s", path, last_error());
 	return false;

@@ -23,9 +23,10 @@
 /*
  * These return 0, or -1 with an error. Then errno is ENOSPC if the module's
  * cache is full, and ENODATA if the file has nothing to convert. @fd stays
- * open, and its position does not move.
+ * open, and its position does not move. @root is the root directory of a process
+ * that runs the file, where its debug file may be; or -1.
  */
-int sframe_register_file(int tables, int fd);
+int sframe_register_file(int tables, int fd, int root);
 int sframe_register_vdso(int tables);
 
 /*
@@ -52,10 +53,11 @@ static inline int sframe_left_out(void)
 		"this build has no converter; rebuild without NO_CONVERT=1");
 }
 
-static inline int sframe_register_file(int tables, int fd)
+static inline int sframe_register_file(int tables, int fd, int root)
 {
 	(void)tables;
 	(void)fd;
+	(void)root;
 	return sframe_left_out();
 }
 
