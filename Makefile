@@ -101,7 +101,7 @@ help:
 	@echo 'These install missing packages, and load the module only in guests:'
 	@echo '  demo            compare two schedulers on two workloads'
 	@echo '  test            the host tests, Linux 7.3, and what differs elsewhere'
-	@echo '  test-all        the host tests, and more guests on all five kernels'
+	@echo '  test-all        more guests on five kernels; the newest toolchain'
 	@echo '  test-more       PREEMPT_RT, KCSAN, clang, failed allocations, scale'
 	@echo '  torture         everything at once; takes MINUTES=, SEED=, GUEST='
 	@echo '  test-install    install the package and a clone in guests'

@@ -47,7 +47,8 @@ class RunnerTest(unittest.TestCase):
         self.write("userspace/Makefile", "all:\n")
         self.write("selftests/host/engine/Makefile", "all:\n")
         self.write("selftests/host/test_some.py", HOST_TESTS)
-        self.write("selftests/replay/test_some.py", HOST_TESTS)
+        for suite in "replay", "newest":
+            self.write(f"selftests/{suite}/test_some.py", HOST_TESTS)
 
     def write(self, name, text):
         path = self.top / name
@@ -184,7 +185,7 @@ class Plans(RunnerTest):
     def test_the_default_is_part_of_all(self):
         every = self.boots("--all")
         self.assertIn("host", self.rows)
-        self.assertIn("replay", self.rows)
+        self.assertLessEqual({"replay", "newest"}, set(self.rows))
         default = self.boots()
         self.assertNotIn("replay", self.rows)
         self.assertIn("host", self.rows)
