@@ -15,6 +15,12 @@
 #define MEMORY_PER_CPU SZ_2M
 #define THREADS_PER_CPU 16
 
+/* Each CPU of a larger machine runs fewer kinds of task. Those beyond get less. */
+#define MANY_CPUS 64
+#define TASKS_PER_FURTHER_CPU 64
+#define MEMORY_PER_FURTHER_CPU (120 * SZ_4K)
+#define MOST_CPUS 4096
+
 /* A queue that is throttled has tasks, but they come and go. */
 static size_t nr_throttles(u32 max_tasks)
 {
@@ -47,17 +53,23 @@ size_t sf_engine_least_memory(u32 max_tasks, u32 nr_cpus)
 	return round_up(needed + needed / (SNAPSHOT_PART - 1) + 1, SZ_1M);
 }
 
-static u32 more_cpus(u32 nr_cpus)
+static size_t for_more_cpus(u32 nr_cpus, size_t each, size_t each_further)
 {
-	return min_t(u32, sf_less(nr_cpus, SF_FEW_CPUS), 4096);
+	return sf_less(min_t(u32, nr_cpus, MANY_CPUS), SF_FEW_CPUS) * each +
+	       sf_less(min_t(u32, nr_cpus, MOST_CPUS), MANY_CPUS) *
+		       each_further;
 }
 
 /* A larger task table leaves the other tables their usual size. */
 size_t sf_engine_usual_memory(u32 max_tasks, u32 nr_cpus)
 {
-	u32 included = USUAL_TASKS + more_cpus(nr_cpus) * THREADS_PER_CPU;
+	u32 included = USUAL_TASKS +
+		       for_more_cpus(nr_cpus, THREADS_PER_CPU, THREADS_PER_CPU);
 
-	return SZ_64M + (size_t)more_cpus(nr_cpus) * MEMORY_PER_CPU +
+	return SZ_64M +
+	       round_up(for_more_cpus(nr_cpus, MEMORY_PER_CPU,
+				      MEMORY_PER_FURTHER_CPU),
+			SZ_1M) +
 	       sf_less(sf_engine_least_memory(max_tasks, nr_cpus),
 		       sf_engine_least_memory(included, nr_cpus));
 }
@@ -65,7 +77,8 @@ size_t sf_engine_usual_memory(u32 max_tasks, u32 nr_cpus)
 /* @nr_traced tasks exist already. There is always room for many more. */
 u32 sf_engine_usual_tasks(u32 nr_traced, u32 nr_cpus)
 {
-	u32 usual = USUAL_TASKS + more_cpus(nr_cpus) * TASKS_PER_CPU;
+	u32 usual = USUAL_TASKS + for_more_cpus(nr_cpus, TASKS_PER_CPU,
+						TASKS_PER_FURTHER_CPU);
 
 	return max_t(u32, usual, round_up(nr_traced + usual / 2, 128));
 }

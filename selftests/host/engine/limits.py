@@ -168,14 +168,26 @@ class Memory(unittest.TestCase):
                 self.assertLessEqual(result.budget,
                                      (64 + 2.6 * max(cpus - 4, 0)) * 2**20)
 
-    def test_1080M_gives_each_of_512_cpus_its_own_rows(self):
-        m = Machine(*[IDLE] * 512)
-        for i, name in enumerate(names(100)):
-            m.hop(100 * i, f"{name}#1", 511, "hrtimer")
-            m.switch(100 * i + 50, IDLE, cpu=511)
-        result = m.stop(10000, "group=name", "memory=1080M", "max_tasks=16320")
-        self.assertEqual((result.losses, result.counters["shared_updates"]),
-                         ({}, 0))
+    @staticmethod
+    def roles_on_the_last_of(cpus, count):
+        m = Machine(*[IDLE] * cpus)
+        for i, name in enumerate(names(count)):
+            m.hop(100 * i, f"{name}#1", cpus - 1, "hrtimer")
+            m.switch(100 * i + 50, IDLE, cpu=cpus - 1)
+        return m.stop(10000, "group=name", "memory=auto", "max_tasks=auto")
+
+    def test_each_cpu_has_its_own_rows_by_default(self):
+        for cpus, count in (64, 100), (512, 30):
+            result = self.roles_on_the_last_of(cpus, count)
+            self.assertEqual(
+                (result.losses, result.counters["shared_updates"]), ({}, 0))
+
+    def test_540M_loses_nothing_on_512_cpus(self):
+        result = self.roles_on_the_last_of(512, 100)
+        self.assertLessEqual(result.budget, 540 * 2**20)
+        self.assertEqual(result.losses, {})
+        self.assertEqual([result.roles[name].states["run"]
+                          for name in names(100)], [40] * 100)
 
     def test_any_allocation_may_fail(self):
         m = Machine("a", IDLE)
