@@ -26,9 +26,7 @@ static int take_table(const struct option_row *given)
 {
 	if (take_choice(given))
 		return -1;
-	for (int id = 0; id < SF_NR_TABLES; id++)
-		if (!strcmp(given->value, sf_tables[id].name))
-			options.batch.table = id;
+	options.batch.table = table_named(given->value);
 	return 0;
 }
 

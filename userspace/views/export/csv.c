@@ -92,10 +92,10 @@ static void add_hops(json_object *rows, json_object *flow, size_t rank,
 static int need_list(const struct recording *recording, const char *table)
 {
 	const struct snapshot *snapshot = &recording->snapshot;
+	int id = table_named(table);
 
-	for (int id = 0; id < SF_NR_TABLES; id++)
-		if (!strcmp(table, sf_tables[id].name))
-			return need_table(snapshot, id);
+	if (id >= 0)
+		return need_table(snapshot, id);
 	if (!strcmp(table, "ledger"))
 		return need_table(snapshot, SF_TABLE_CPUS);
 	if (!strcmp(table, "critical_path") && !critical_path_of(recording))

@@ -58,6 +58,14 @@ struct lines table_names(void)
 	return names;
 }
 
+int table_named(const char *name)
+{
+	for (int id = 0; id < SF_NR_TABLES; id++)
+		if (!strcmp(name, sf_tables[id].name))
+			return id;
+	return -1;
+}
+
 int need_table(const struct snapshot *snapshot, enum sf_table_id id)
 {
 	const struct sf_table *table = &sf_tables[id];

@@ -42,6 +42,9 @@ int report_check(const struct report_options *options,
 /* Those of the flat tables that have the usual views. */
 struct lines table_names(void);
 
+/* Returns the enum sf_table_id of any flat table, or -1. */
+int table_named(const char *name);
+
 /* What the text can be asked for. The last is "all". */
 struct lines section_names(void);
 

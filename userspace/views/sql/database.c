@@ -195,13 +195,11 @@ static sqlite3_stmt *prepare_insert(const struct loader *loader,
 static json_object *report_with(struct loader *loader,
 				const struct sql_table *table)
 {
+	int id = table_named(table->source);
 	json_object *report;
 	char *file;
 
-	for (int id = 0; id < SF_NR_TABLES; id++) {
-		if (!sf_tables[id].title ||
-		    strcmp(table->source, sf_tables[id].name) != 0)
-			continue;
+	if (id >= 0 && sf_tables[id].title) {
 		report = new_object();
 		put_table(report, &loader->recording->snapshot, id, ALL_ROWS);
 		return report;

@@ -5,6 +5,7 @@
 
 #include "analysis/listing.h"
 #include "reader/recording/difference.h"
+#include "views/report/report.h"
 #include "views/sql/schema.h"
 
 #define COMMENT_COLUMN 28
@@ -74,6 +75,7 @@ static void add_undescribed(struct columns *all, const struct sf_table *table)
 
 static struct sql_table complete(struct sql_table table)
 {
+	int id = table_named(table.source);
 	struct columns all = {};
 
 	for (const struct sql_column *one = table.columns; one && one->name;
@@ -86,10 +88,8 @@ static struct sql_table complete(struct sql_table table)
 					   one->kind, one->name, one->about,
 					   one->from ?: one->name });
 	}
-	for (int id = 0; id < SF_NR_TABLES; id++)
-		if (sf_tables[id].title &&
-		    !strcmp(sf_tables[id].name, table.source))
-			add_undescribed(&all, &sf_tables[id]);
+	if (id >= 0 && sf_tables[id].title)
+		add_undescribed(&all, &sf_tables[id]);
 	ARRAY_PUSH(all.items, all.count);
 	table.columns = all.items;
 	return table;
