@@ -264,15 +264,14 @@ void sf_sample(struct sf_cpu *cpu, enum sf_flow_kind kind,
 	u64 ns = now - hops->start;
 	u64 tag = (sf_hist_bucket(ns) * 4 + kind + 1) << 32;
 	struct sf_latency_bucket *bucket;
-	struct sf_cached_row *cached;
 
 	static_assert(SF_NR_FLOW_KINDS < 4);
 	do {
 		tag = sf_tag_add(&cpu->store, tag, hop->who.role);
 	} while (++hop != hops + nr_hops);
-	cached = sf_cached_row(&cpu->store, SF_TABLE_BUCKETS, tag);
-	bucket = cached->sums;
-	if (unlikely(cached->tag != tag || token->has_extras ||
+	if (unlikely(!sf_find_cached(&cpu->store, SF_TABLE_BUCKETS, tag,
+				     (void **)&bucket) ||
+		     token->has_extras ||
 		     ns > READ_ONCE(bucket->floors[SF_BY_TIME]) ||
 		     (tracepoint_enabled(schedflow_flow) &&
 		      ns >= cpu->engine->config.slow_flow))) {
@@ -282,7 +281,7 @@ void sf_sample(struct sf_cpu *cpu, enum sf_flow_kind kind,
 				 tag);
 		return;
 	}
-	/* It is this CPU's own, or the cache would have another tag. */
+	/* It is this CPU's own, so there is no lock to release. */
 	bucket->sums.count++;
 	if (unlikely(add_hops(bucket->hops, 1, hops, nr_hops, now, 0) >
 		     READ_ONCE(bucket->floors[SF_BY_DELAY])))

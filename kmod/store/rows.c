@@ -351,14 +351,17 @@ void *sf_row_slow(struct sf_store_cpu *cpu, const struct sf_key *key, u64 tag)
 	struct sf_cached_row *cached = sf_cached_row(cpu, key->table, tag);
 	bool is_shared = cached->tag == (tag ^ TAG_OF_SHARED);
 	struct sf_row *row;
+	void *sums;
 
-	if (cached->tag == tag)
-		return cached->sums;
+	if (sf_find_cached(cpu, key->table, tag, &sums))
+		return sums;
 	if (is_shared && stays_shared(cpu, cached))
 		return lock_shared(cpu, cached->sums);
 	row = look_up(cpu, key, is_shared);
 	if (!row)
 		return NULL;
+	if (!is_shared && cached->tag != U64_MAX)
+		*sf_second_slot(cpu, cached) = *cached;
 	cpu->updates[cached - cpu->cache] = 0;
 	cached->tag = row->lock ? tag ^ TAG_OF_SHARED : tag;
 	cached->sums = row->sums;

@@ -44,14 +44,39 @@ sf_cached_row(struct sf_store_cpu *cpu, u32 table, u64 tag)
 			   table];
 }
 
+/*
+ * Where a key goes when another takes its slot. A hop uses so many rows that in one
+ * session out of three, two of them have the same slot.
+ */
+static __always_inline struct sf_cached_row *
+sf_second_slot(struct sf_store_cpu *cpu, const struct sf_cached_row *first)
+{
+	return &cpu->cache[(first - cpu->cache) ^ SF_SECOND_SLOT];
+}
+
+/* Returns whether the key has a per-CPU row in the cache. */
+static __always_inline bool sf_find_cached(struct sf_store_cpu *cpu, u32 table,
+					   u64 tag, void **sums)
+{
+	struct sf_cached_row *cached = sf_cached_row(cpu, table, tag);
+
+	if (unlikely(cached->tag != tag)) {
+		cached = sf_second_slot(cpu, cached);
+		if (cached->tag != tag)
+			return false;
+	}
+	*sums = cached->sums;
+	return true;
+}
+
 static __always_inline void *sf_short_row(struct sf_store_cpu *cpu, u32 table,
 					  u32 a, u32 b, u32 c, u32 d)
 {
-	u64 tag = sf_short_tag(cpu, a, b, c, d);
-	struct sf_cached_row *cached = sf_cached_row(cpu, table, tag);
+	void *sums;
 
-	if (likely(cached->tag == tag))
-		return cached->sums;
+	if (likely(sf_find_cached(cpu, table, sf_short_tag(cpu, a, b, c, d),
+				  &sums)))
+		return sums;
 	return sf_short_row_slow(cpu, table, a, b, c, d);
 }
 

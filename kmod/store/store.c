@@ -75,7 +75,7 @@ static int init_space(struct sf_store *store, u32 space, size_t size)
 /**
  * sf_store_init() - allocate a store
  * @store: zeroed
- * @nr_tables: under 1 << SF_CACHE_BITS
+ * @nr_tables: at most SF_SECOND_SLOT
  * @describe: fills in what each table is
  * @nr_names: the least room in the dictionary; a power of two
  * @memory: the budget; at least sf_store_least_memory()

@@ -118,6 +118,8 @@ struct sf_index {
 };
 
 #define SF_CACHE_BITS 10
+/* Above the tables' numbers. Not the top bit, which the tag of a shared row flips. */
+#define SF_SECOND_SLOT BIT(SF_CACHE_BITS - 2)
 #define SF_NR_ROW_LOCKS 64
 
 /* Written by its own CPU alone, with interrupts off. Any CPU may read sums. */
