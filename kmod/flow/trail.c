@@ -12,18 +12,46 @@ void sf_trail_clear(struct sf_trail *trail, u64 start)
 	while (trail->count)
 		WRITE_ONCE(trail->keys[--trail->count], 0);
 	trail->layout = 0;
+	trail->base = 0;
+	trail->touched = 0;
 	trail->until = start;
 	trail->asleep_ns = 0;
 }
 
-void sf_trail_copy_keys(struct sf_trail *to, const struct sf_trail *from)
+void sf_trail_copy_all(struct sf_trail *to, const struct sf_trail *from)
 {
-	u32 i, count = max(to->count, from->count);
+	u64 i, count = from->count;
 
-	for (i = 0; i < count; i++)
-		WRITE_ONCE(to->keys[i], from->keys[i]);
+	if (to->layout != from->layout)
+		for (i = 0; i < max(to->count, count); i++)
+			WRITE_ONCE(to->keys[i], from->keys[i]);
+	for (i = 0; 4 * i < count; i++)
+		to->ns_by_four[i] = from->ns_by_four[i];
+	if (count == SF_TRAIL_CELLS)
+		to->overflow = from->overflow;
 	to->layout = from->layout;
-	to->count = from->count;
+	to->base = from->base;
+	to->count = count;
+}
+
+/* @cell has a new key. The old base stands for all that has not been touched. */
+static void renew_hashes(struct sf_trail *trail, u32 cell)
+{
+	u64 cells = (trail->touched | BIT(cell)) & ~SF_OVERFLOW_TOUCHED;
+	u64 hash;
+	u32 state;
+
+	trail->layout = sf_mix(sf_mix(trail->layout, trail->keys[cell]), cell);
+	hash = sf_mix(sf_mix(trail->base, trail->layout), cells);
+	for (; cells; cells &= cells - 1)
+		hash = sf_mix(hash, trail->ns[__ffs(cells)]);
+	if (trail->count == SF_TRAIL_CELLS) {
+		hash = sf_mix(hash, trail->overflow.least_ns);
+		for (state = 0; state < SF_NR_STATES; state++)
+			hash = sf_mix(hash, trail->overflow.state_ns[state]);
+	}
+	trail->base = hash;
+	trail->touched = 0;
 }
 
 static void add_to_overflow(struct sf_trail *trail, u64 key, u64 ns)
@@ -57,6 +85,7 @@ void sf_trail_add_slow(struct sf_trail *trail, u64 key, u8 *hint, u64 ns)
 	for (cell = 0; cell < count; cell++) {
 		if (trail->keys[cell] == key) {
 			trail->ns[cell] += ns;
+			trail->touched |= BIT(cell);
 			*hint = cell;
 			return;
 		}
@@ -71,13 +100,12 @@ void sf_trail_add_slow(struct sf_trail *trail, u64 key, u8 *hint, u64 ns)
 	} else {
 		overflow->refused_ns += ns;
 		add_to_overflow(trail, key, ns);
+		trail->touched |= SF_OVERFLOW_TOUCHED;
 		return;
 	}
 	WRITE_ONCE(trail->keys[cell], key);
 	trail->ns[cell] = ns;
-	trail->layout =
-		(trail->layout ^ trail->layout >> 32 ^ key) * GOLDEN_RATIO_64 +
-		cell;
+	renew_hashes(trail, cell);
 	*hint = cell;
 }
 

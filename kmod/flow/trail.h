@@ -6,6 +6,10 @@
  * When all cells are taken, the least gives way, and its time keeps only its state.
  * So that light newcomers do not just displace each other, they are let in one at a
  * time, each after enough has been turned away for the one before it to have grown.
+ *
+ * Most cells soon stand still, such as those of the shell that started a benchmark. Two
+ * trails that have the same base differ only in cells that one of them has touched
+ * since, so a wakeup copies no others.
  */
 #ifndef _SCHEDFLOW_FLOW_TRAIL_H
 #define _SCHEDFLOW_FLOW_TRAIL_H
@@ -13,8 +17,12 @@
 #include <schedflow/elapsed.h>
 
 #include "store/names.h"
+#include "store/util.h"
 
 #define SF_TRAIL_CELLS 40
+
+/* In sf_trail.touched, after the cells' bits. */
+#define SF_OVERFLOW_TOUCHED BIT(SF_TRAIL_CELLS)
 
 /* Copied by assignment, which costs less than memcpy() at this size. */
 struct sf_four_words {
@@ -25,6 +33,8 @@ struct sf_trail {
 	u64 until; /* the start, plus all that has been added */
 	u64 asleep_ns; /* of that */
 	u64 layout; /* a hash of how @keys came about; 0 if there are none */
+	u64 base; /* a hash of all cells when @layout last changed; likewise */
+	u64 touched; /* since then: a bit for each cell */
 	u64 count;
 	union {
 		u64 ns[SF_TRAIL_CELLS];
@@ -58,7 +68,7 @@ static inline struct sf_critical_part sf_trail_part(u64 key, u64 ns)
 
 void sf_trail_clear(struct sf_trail *trail, u64 start);
 void sf_trail_add_slow(struct sf_trail *trail, u64 key, u8 *hint, u64 ns);
-void sf_trail_copy_keys(struct sf_trail *to, const struct sf_trail *from);
+void sf_trail_copy_all(struct sf_trail *to, const struct sf_trail *from);
 void sf_trail_use_names(const struct sf_trail *trail, struct sf_names *names,
 			u32 *room);
 
@@ -66,27 +76,38 @@ void sf_trail_use_names(const struct sf_trail *trail, struct sf_names *names,
 static __always_inline void sf_trail_add(struct sf_trail *trail, u64 key,
 					 u8 *hint, u64 ns)
 {
+	u32 cell = *hint;
+
 	if (!ns)
 		return;
-	if (likely(trail->keys[*hint] == key))
-		trail->ns[*hint] += ns;
-	else
+	if (likely(trail->keys[cell] == key)) {
+		trail->ns[cell] += ns;
+		trail->touched |= BIT(cell);
+	} else {
 		sf_trail_add_slow(trail, key, hint, ns);
+	}
 }
 
 static __always_inline void sf_trail_copy(struct sf_trail *to,
 					  const struct sf_trail *from)
 {
-	u64 i, count = from->count;
+	u64 cell, cells = to->touched | from->touched;
 
-	if (unlikely(to->layout != from->layout))
-		sf_trail_copy_keys(to, from);
 	to->until = from->until;
 	to->asleep_ns = from->asleep_ns;
-	for (i = 0; 4 * i < count; i++)
-		to->ns_by_four[i] = from->ns_by_four[i];
-	if (count == SF_TRAIL_CELLS)
+	to->touched = from->touched;
+	if (unlikely(to->base != from->base)) {
+		sf_trail_copy_all(to, from);
+		return;
+	}
+	if (unlikely(cells & SF_OVERFLOW_TOUCHED)) {
 		to->overflow = from->overflow;
+		cells -= SF_OVERFLOW_TOUCHED;
+	}
+	for (; cells; cells &= cells - 1) {
+		cell = __ffs(cells);
+		to->ns[cell] = from->ns[cell];
+	}
 }
 
 /* Offset by the start of the session, and so only for comparing. */

@@ -34,12 +34,6 @@ static __always_inline u64 sf_key_of_address(const void *address,
 	return sf_channel_key((unsigned long)address, kind);
 }
 
-static __always_inline u64 sf_mix(u64 hash, u64 word)
-{
-	hash = (hash ^ word) * GOLDEN_RATIO_64;
-	return hash ^ hash >> 29;
-}
-
 /* functions.c: task context; the caller serialises them. */
 void sf_function_hooks_init(void);
 void sf_function_hooks_exit(void);

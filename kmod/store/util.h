@@ -36,4 +36,10 @@ static inline u64 sf_less(u64 sum, u64 part)
 	return sum > part ? sum - part : 0;
 }
 
+static __always_inline u64 sf_mix(u64 hash, u64 word)
+{
+	hash = (hash ^ word) * GOLDEN_RATIO_64;
+	return hash ^ hash >> 29;
+}
+
 #endif /* _SCHEDFLOW_STORE_UTIL_H */
