@@ -89,7 +89,7 @@ def a_delay_counts_on_the_path_and_not_off_it():
     # As it starts, the program meets the recorder, and reads the host's files.
     rest = [cause for cause in rest if cause["role"] != "workload"
             or not re.match("schedflow|irq:virtio", cause["culprit"] or "")]
-    # An idle guest's clock is the host's, so a nap can be far too long.
+    # A nap's length depends on its timer's slack, so the workload measures it.
     naps = [cause for cause in rest if cause["culprit"] == "timer"]
     unexplained = (sum(cause["delta_ns"] for cause in naps)
                    - (mean_sleep(after) - mean_sleep(before)))

@@ -269,8 +269,6 @@ def a_request_survives_its_disk_reads():
                 f"completion_nsec={3 * MS}")
     defer(run, "rmmod", "null_blk")
     one_cpu()
-    # An idle guest's clock is the host's, which would make the disk late.
-    spawn("chrt", "--idle", 0, "workload", "spinners", 1000000, 1)
     _, device_ns = check_device(["two_reads", "/dev/nullb0"], "disk:nullb0")
     near(device_ns, 6 * MS, "two reads")
     _, device_ns = check_device(["major_fault", "/dev/nullb0"], "disk:nullb0")

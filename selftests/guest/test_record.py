@@ -228,11 +228,6 @@ def snapshots_keep_out_of_the_way():
     one_cpu()
     # As on 8 CPUs. A slice that is shorter than a nap would end in time anyway.
     set_for_test(slice_file(), 3 * MS)
-    # khugepaged would hold the sleeper up too.
-    pages = Path("/sys/kernel/mm/transparent_hugepage/enabled")
-    if pages.exists():
-        set_for_test(pages, "never",
-                     re.search(r"\[(.*)\]", pages.read_text())[1])
     recorder = start_recorder("-a", "--group", "name", "--interval", "100ms")
     run("workload", "names", 280)
     run("workload", "sleeper", 1500, 0, 0)
