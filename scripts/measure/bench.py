@@ -4,10 +4,12 @@
 Every tool traces the whole system while the same workloads run. A hop is one
 context switch and the wakeup that led to it. With one CPU and one instruction
 per nanosecond, elapsed time counts every instruction that the machine spent,
-the tool's own process included.
+the tool's own process included. But any tool changes hackbench's schedule, and
+with it what the kernel has to do. So own.c also counts the probes alone.
 """
 
 import argparse
+import array
 import contextlib
 import json
 import os
@@ -20,6 +22,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 EVENTS = ["sched:sched_waking", "sched:sched_wakeup", "sched:sched_switch"]
 # Without -o, perf would write to our pipe, block there, and drop its samples.
@@ -28,6 +31,12 @@ ROUND_TRIPS = 10000
 HACKBENCH = ["hackbench", "--pipe", "-g", "1", "-f", "4", "-s", "4096",
              "-l", "600"]
 STOCK_HACKBENCH = ["hackbench", "-g", "1", "-l", "50"]
+MESSAGES = {"hackbench": 4 * 4 * 600, "sockets": 20 * 20 * 50}
+# The kernel's own functions that a tracepoint calls for a tool.
+PROBE = re.compile(
+    r"^(\w+) [tT] "
+    r"(?:__traceiter|__bpf_trace|trace_event_raw_event|perf_trace)_", re.M)
+PLUGINS_FOLDER = Path.cwd()
 BASE = "no tool"
 PEER = "runqlat"
 OURS = "schedflow record"
@@ -43,6 +52,12 @@ WALKS_PER_HOP = 2
 Tool = Callable[[], contextlib.AbstractContextManager[object]]
 
 
+class Cost(NamedTuple):
+    instructions: float
+    hops: float
+    own: float = 0  # those of the instructions that were in probes
+
+
 def output(command: list[str]) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE,
                           text=True).stdout
@@ -54,20 +69,28 @@ def switches() -> int:
                 if line.startswith("ctxt "))
 
 
-def ping_pong(kind: str, *arguments: str) -> tuple[int, int]:
+def ping_pong(kind: str, *arguments: str) -> Cost:
     result = json.loads(
         output(["workload", kind, str(ROUND_TRIPS), *arguments]))
-    return result["ns"], result["hops"]
+    return Cost(result["ns"], result["hops"])
 
 
-def hackbench(command: list[str]) -> tuple[int, int]:
+def list_probes() -> None:
+    found = PROBE.findall(Path("/proc/kallsyms").read_text())
+    addresses = array.array("Q", sorted(int(text, 16) for text in found))
+    (PLUGINS_FOLDER / "probes").write_bytes(addresses.tobytes())
+
+
+def hackbench(command: list[str]) -> Cost:
+    output(["workload", "mark"])
     before, start = switches(), time.monotonic_ns()
     output(command)
-    return time.monotonic_ns() - start, switches() - before
+    instructions, hops = time.monotonic_ns() - start, switches() - before
+    output(["workload", "mark"])
+    return Cost(instructions, hops, int((PLUGINS_FOLDER / "own").read_text()))
 
 
-# Each returns its instructions and its hops.
-WORKLOADS: dict[str, Callable[[], tuple[int, int]]] = {
+WORKLOADS: dict[str, Callable[[], Cost]] = {
     "pipes": lambda: ping_pong("pipes"),
     "tcp": lambda: ping_pong("tcp"),
     "hackbench": lambda: hackbench(HACKBENCH),
@@ -186,14 +209,12 @@ SCALES: dict[str, Tool] = {
 }
 
 
-def measure(tool: Tool, workloads: list[str],
-            runs: int) -> dict[str, tuple[float, float]]:
-    """Give each workload's median instructions and hops."""
+def measure(tool: Tool, workloads: list[str], runs: int) -> dict[str, Cost]:
+    """Give each workload's medians."""
     with tool():
         results = {name: [WORKLOADS[name]() for _ in range(runs)]
                    for name in workloads}
-    return {name: (statistics.median(ns for ns, _ in samples),
-                   statistics.median(hops for _, hops in samples))
+    return {name: Cost(*map(statistics.median, zip(*samples)))
             for name, samples in results.items()}
 
 
@@ -208,21 +229,22 @@ def within_limits(added: dict[str, dict[str, float]],
     pipes = {tool: costs["pipes"] for tool, costs in added.items()
              if "pipes" in costs}
     figures = []
-    for load in "pipes", "tcp":
+    for load in "pipes", "tcp", *MESSAGES:
         if all(load in added.get(tool, {}) for tool in (OURS, PEER)):
             figures.append((f"percent of {PEER}, on {load}",
-                            100 * added[OURS][load] / added[PEER][load], 100.0))
+                            100 * added[OURS][load] / added[PEER][load],
+                            100.0 if load in MESSAGES else 75.0))
     if {WAKEUPS, PEER} <= set(pipes):
         figures.append((f"--wakeups-only: percent of {PEER}, on pipes",
-                        100 * pipes[WAKEUPS] / pipes[PEER], 50.0))
+                        100 * pipes[WAKEUPS] / pipes[PEER], 100 / 3))
     figures += [(f"{load}: percent more instructions", 100 * growth[load], 5.0)
-                for load in ("hackbench", "sockets") if load in growth]
+                for load in MESSAGES if load in growth]
     if {STACKS, DWARF} <= set(pipes):
         figures.append((f"every stack: percent of {DWARF}",
                         100 * pipes[STACKS] / pipes[DWARF], 100 / 3))
     if {STACKS, "offcputime"} <= set(pipes):
         figures.append(("every stack: percent of offcputime",
-                        100 * pipes[STACKS] / pipes["offcputime"], 100.0))
+                        100 * pipes[STACKS] / pipes["offcputime"], 60.0))
     if {NO_STACK, OURS} <= set(pipes):
         figures.append(("a wait under the threshold: instructions more",
                         pipes[NO_STACK] - pipes[OURS], 20.0))
@@ -275,21 +297,26 @@ def main() -> int:
     if wanted.scale is not None:
         return not is_flat(wanted.scale or list(SCALES), wanted.runs)
 
+    list_probes()
     print(f"Linux {os.uname().release}, one emulated CPU, median of "
-          f"{wanted.runs}: instructions per hop\n")
+          f"{wanted.runs}: instructions per hop.\nFor {' and '.join(MESSAGES)} "
+          "they are per message, and a tool's are those in its probes.\n")
     print(f"{'':28}" + "".join(f"{name:>12}" for name in wanted.workloads))
     base = measure(TOOLS[BASE], wanted.workloads, wanted.runs)
-    print(f"{BASE:28}" + "".join(f"{ns / hops:12,.0f}"
-                                 for ns, hops in base.values()), flush=True)
+    print(f"{BASE:28}" + "".join(
+        f"{cost.instructions / MESSAGES.get(load, cost.hops):12,.0f}"
+        for load, cost in base.items()), flush=True)
     added, growth = {}, {}
     for name in (name for name in wanted.tools if name != BASE):
         result = measure(TOOLS[name], loads_for(name, wanted.workloads),
                          wanted.runs)
-        added[name] = {load: (ns - base[load][0]) / hops
-                       for load, (ns, hops) in result.items()}
+        added[name] = {
+            load: cost.own / MESSAGES[load] if load in MESSAGES
+            else (cost.instructions - base[load].instructions) / cost.hops
+            for load, cost in result.items()}
         if name == OURS:
-            growth = {load: ns / base[load][0] - 1
-                      for load, (ns, _) in result.items()}
+            growth = {load: cost.instructions / base[load].instructions - 1
+                      for load, cost in result.items()}
         print(f"{name:28}" + "".join(
             f"{round(added[name][load]):+12,}" if load in result else " " * 12
             for load in wanted.workloads).rstrip(), flush=True)

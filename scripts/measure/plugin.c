@@ -14,9 +14,6 @@
 
 int qemu_plugin_version = 1;
 
-#define KERNEL_START 0xffffffff80000000
-#define MODULES_START 0xffffffffa0000000
-#define RETURN 0xc3
 #define CACHE_LINE 64
 #define TABLE_BITS 22
 #define TABLE_SIZE (1U << TABLE_BITS)
@@ -24,9 +21,6 @@ int qemu_plugin_version = 1;
 /* In place of a pc: how often a line has gone to another CPU, and its last + 1. */
 #define MOVES 1
 #define OWNER 2
-
-/* As run_mark() in the workloads has it. */
-static const uint8_t mark[] = { 0x0f, 0x1f, 0x80, 'f', 'l', 'o', 'w' };
 
 struct key {
 	uint64_t pc;
@@ -105,10 +99,7 @@ static void on_translation(uint64_t id, void *block)
 							 NO_REGISTERS,
 							 LOADS_AND_STORES,
 							 (void *)pc);
-		if (qemu_plugin_insn_size(insn) == sizeof(mark) &&
-		    !memcmp(bytes, mark, sizeof(mark)))
-			qemu_plugin_register_vcpu_insn_exec_cb(
-				insn, on_mark, NO_REGISTERS, NULL);
+		watch_for_mark(insn, on_mark);
 	}
 }
 
