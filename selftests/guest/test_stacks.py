@@ -110,6 +110,7 @@ def preempted():
 @version_sensitive
 @test
 def profile_splits_three_to_one():
+    one_cpu()
     report = record_stacks("--profile=2999", "--", "chains", "split",
                            lossless=False)
     parts = {}
