@@ -86,6 +86,16 @@ def traits_of_roles():
 
 
 @test
+def nice_and_cpus_reach_the_command_alone():
+    shown = run("schedflow", "record", "-f", "--nice", 4, "--cpus", 1, "--",
+                "sh", "-c", "cat /proc/self/stat /proc/$PPID/stat; grep -h "
+                "Cpus_allowed_list /proc/self/status /proc/$PPID/status").stdout
+    own, recorder, *allowed = (line.split() for line in shown.splitlines())
+    assert (own[18], recorder[18]) == ("4", str(os.nice(0))), shown
+    assert [cpus for _, cpus in allowed] == ["1", "0-1"], shown
+
+
+@test
 def traits_of_tasks_that_exit_during_the_stop():
     recorder = start_recorder("-a")
     cats = [spawn("nice", "-n", 9, "cat", stdin=subprocess.PIPE)
