@@ -213,6 +213,7 @@ int sf_hooks_start(struct sf_tracer *tracer, struct sf_error *error)
 	tracer->engine.throttles.measured = sf_throttle_hooks_start(tracer);
 	if (tracer->follows_work)
 		follow_messages(tracer);
+	sf_clock_start();
 
 	/* Events between the stamp and the flag are missed: keep them close. */
 	local_irq_disable();
@@ -290,6 +291,7 @@ void sf_hooks_stop(struct sf_tracer *tracer)
 	sf_throttle_hooks_stop();
 	sf_markers_announce(false);
 	sf_function_hooks_stop();
+	sf_clock_stop();
 	cpuhp_remove_state_nocalls(hotplug_state);
 	if (tracer->unwinder)
 		sf_unwinder_finish(tracer->unwinder);

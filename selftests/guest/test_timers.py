@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Late timers, interrupts, and long waits, with their causes planted."""
 
+import ctypes
 import json
 import re
 import time
@@ -151,3 +152,31 @@ def the_moment_of_a_stall():
                             "perfetto").stdout)["traceEvents"]
     near(max(event["dur"] for event in events if event.get("name") == "staller"
              and event["ph"] == "X"), 5000, "its slice in the export")
+
+
+def set_tick(microseconds):
+    """So long is a hundredth of a second. NTP daemons slew the clock by it."""
+    adj_tick = 0x4000
+    timex = (ctypes.c_long * 26)(adj_tick, *[0] * 10, microseconds)
+    assert ctypes.CDLL(None).adjtimex(timex) >= 0
+
+
+@version_sensitive
+@test
+def the_clock_follows_a_slew_and_another_source():
+    one_cpu()
+    clocks = Path("/sys/devices/system/clocksource/clocksource0")
+    current = clocks / "current_clocksource"
+    sources = (clocks / "available_clocksource").read_text().split()
+    defer(current.write_text, current.read_text())
+    defer(set_tick, 10000)
+    recorder = start_recorder("-a")
+    # Were the clock made faster, the timer's interrupt would come too late.
+    for source, tick in zip([*sources[:2], sources[0]], [9100, 9400, 9700]):
+        current.write_text(source)
+        set_tick(tick)
+        run("sleep", 0.2)
+    naps, = (edge for edge in finish(recorder)["edges"]
+             if (edge["waker"], edge["wakee"]) == ("timer", "sleep"))
+    near(naps["sleep_ns"], (len(sources[:2]) + 1) * 200 * MS,
+         f"asleep by {sources}", 0.002)
