@@ -16,7 +16,7 @@ import unittest
 from pathlib import Path
 
 from sframe_rows import (Table, decode, differences, follow_stubs, readelf_rbx,
-                         readelf_rows, row_at, sections, symbols)
+                         readelf_rows, row_at, sections, symbols, to_offset)
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 LIBC = "/lib/x86_64-linux-gnu/libc.so.6"
@@ -317,11 +317,17 @@ class Go(Case):
                 env={**self.env, "CGO_ENABLED": "0", **env}, check=True)
         self.assertNotIn(".debug_frame", sections(bare))
         truth, table = readelf_rows(path)[0], decode(self.dump(bare)[1])
+        listing = subprocess.check_output(["go", "tool", "nm", "-size", path],
+                                          text=True)
+        at, size = re.search(r"(\w+) +(\d+) T runtime.sigtramp(?:.abi0)?\n",
+                             listing).groups()
+        handler = to_offset(path)(int(at, 16))
         covered = first = 0
         for start, end, row in table.rows:
             if row == "outermost":
                 first += 1
-            else:
+            # Go ends a stack at its signal handler, which does have a caller.
+            elif not 0 <= start - handler < int(size):
                 covered += end - start
                 for offset in start, end - 1:
                     self.assertEqual(row[:2], row_at(truth, offset)[:2])
