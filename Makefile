@@ -7,6 +7,10 @@ OUTPUT := $(abspath $(or $(O),.))
 BUILD := $(abspath $(or $(O),build))
 KERNEL := $(abspath $(patsubst ~/%,$(HOME)/%,$(KDIR)))
 
+# A kernel that clang built needs all of LLVM's tools, above all under LTO.
+LLVM ?= $(if $(shell grep -s '^CONFIG_CC_IS_CLANG=y' '$(KERNEL)/.config'),1)
+KBUILD = $(MAKE) -C $(KERNEL) $(if $(LLVM),LLVM=$(LLVM))
+
 # kbuild writes beside the sources, so each kernel gets a folder of links.
 MIRROR := $(BUILD)/module-$(firstword $(shell echo '$(KERNEL)' | cksum))
 MODULE_SOURCES = Kbuild $(shell find kmod -name '[!.]*.[chS]' \
@@ -35,7 +39,7 @@ module:
 	@find $(MIRROR) -xtype l -delete
 	@for file in $(MODULE_SOURCES); do \
 		ln -sf $(CURDIR)/$$file $(MIRROR)/$$file || exit; done
-	$(MAKE) -C $(KERNEL) M=$(MIRROR) modules
+	+$(KBUILD) M=$(MIRROR) modules
 	@cp $$(find $(MIRROR) -name schedflow.ko) $(OUTPUT)/schedflow.ko
 
 command:
@@ -50,7 +54,7 @@ helpers:
 test-modules:
 	@mkdir -p $(MIRROR)-tests
 	@ln -sf $(CURDIR)/selftests/modules/* $(MIRROR)-tests
-	$(MAKE) -C $(KERNEL) M=$(MIRROR)-tests modules
+	+$(KBUILD) M=$(MIRROR)-tests modules
 	@cp $(MIRROR)-tests/*.ko $(OUTPUT)
 
 lint:
@@ -102,7 +106,7 @@ help:
 	@echo '  demo            compare two schedulers on two workloads'
 	@echo '  test            the host tests, Linux 7.3, and what differs elsewhere'
 	@echo '  test-all        more guests on five kernels; the newest toolchain'
-	@echo '  test-more       PREEMPT_RT, KCSAN, clang, failed allocations, scale'
+	@echo '  test-more       PREEMPT_RT, KCSAN, clang, LTO, failed allocations, scale'
 	@echo '  torture         everything at once; takes MINUTES=, SEED=, GUEST='
 	@echo '  test-install    install the package and a clone in guests'
 	@echo '  bench           measure the cost beside that of other tools'

@@ -8,6 +8,10 @@
  * The calls are static calls, which x86 turns into direct calls: IBT would
  * stop an indirect one, since unexported functions lose their landing pad.
  * Their types come from the kernel's declarations, so a change fails the build.
+ *
+ * Clang's LTO links vmlinux.o with -r, where every global function counts as used
+ * from outside. So those that we call keep their names and their arguments. What
+ * LTO does change is static functions' names, and which calls are inlined.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
@@ -21,11 +25,22 @@
 #include "compat/unexported.h"
 #include "sf_trials.h"
 
-#ifdef CONFIG_LTO_CLANG
-#error "schedflow does not support Clang LTO, which may change how unexported functions are called"
+/*
+ * ThinLTO inlines from another file only up to five instructions, which no hooked
+ * function is. Full LTO and a profile lift that limit. The function then still
+ * exists, but a hook on it misses some callers, and nothing tells which.
+ */
+#if defined(CONFIG_LTO_CLANG_FULL) || \
+	(defined(CONFIG_LTO_CLANG) && \
+	 (defined(CONFIG_AUTOFDO_CLANG) || defined(CONFIG_PROPELLER_CLANG)))
+#define INLINES_ANYTHING true
+#else
+#define INLINES_ANYTHING false
 #endif
 
 DEFINE_STATIC_CALL_NULL(sf_call_kallsyms_lookup_name, kallsyms_lookup_name);
+DEFINE_STATIC_CALL_NULL(sf_call_kallsyms_on_each_symbol,
+			kallsyms_on_each_symbol);
 DEFINE_STATIC_CALL_NULL(sf_call_tracefs_create_dir, tracefs_create_dir);
 DEFINE_STATIC_CALL_NULL(sf_call_tracefs_create_file, tracefs_create_file);
 DEFINE_STATIC_CALL_NULL(sf_call_tracefs_remove, tracefs_remove);
@@ -54,9 +69,14 @@ DEFINE_STATIC_CALL_NULL(sf_call_first_entity, __pick_first_entity);
 static const char *why_no_stacks __ro_after_init;
 static const char *why_no_eevdf __ro_after_init;
 
+static unsigned long __init exact_address(const char *name)
+{
+	return static_call(sf_call_kallsyms_lookup_name)(name);
+}
+
 static void *__init lookup(const char *name)
 {
-	unsigned long addr = static_call(sf_call_kallsyms_lookup_name)(name);
+	unsigned long addr = exact_address(name);
 
 	if (!addr)
 		pr_err("this kernel has no %s(); check CONFIG_KALLSYMS and CONFIG_TRACING\n",
@@ -75,9 +95,9 @@ static void *__init lookup(const char *name)
 static const char *__init resolve_eevdf(void)
 {
 	typeof(&entity_eligible) eligible =
-		(void *)sf_function_address("entity_eligible");
+		(void *)exact_address("entity_eligible");
 	typeof(&__pick_first_entity) first =
-		(void *)sf_function_address("__pick_first_entity");
+		(void *)exact_address("__pick_first_entity");
 
 	if (!eligible || !first)
 		return "this kernel has no entity_eligible(), as before 6.6";
@@ -112,6 +132,11 @@ int __init sf_unexported_init(void)
 		return -ENOENT;
 	if (IS_ENABLED(CONFIG_SMP) && !resolve(cpus_share_cache))
 		return -ENOENT;
+	if (IS_ENABLED(CONFIG_LTO_CLANG_THIN) &&
+	    !resolve(kallsyms_on_each_symbol))
+		return -ENOENT;
+	if (INLINES_ANYTHING)
+		pr_info("messages and throttling are unavailable: with full LTO, AutoFDO or Propeller, ftrace can miss their calls\n");
 
 	why_no_eevdf = resolve_eevdf();
 	if (!resolve(task_work_add) || !resolve(task_work_cancel_match) ||
@@ -123,9 +148,72 @@ int __init sf_unexported_init(void)
 	return 0;
 }
 
+struct search {
+	const char *name;
+	unsigned long address;
+	unsigned int matches;
+};
+
+static int __init match_renamed(void *data, const char *symbol,
+				unsigned long address)
+{
+	struct search *search = data;
+	size_t length = str_has_prefix(symbol, search->name);
+	u64 hash;
+
+	if (length && strstarts(symbol + length, ".llvm.") &&
+	    !kstrtou64(symbol + length + strlen(".llvm."), 10, &hash)) {
+		search->address = address;
+		search->matches++;
+	}
+	return 0;
+}
+
+/* The callback's type before 6.4. */
+static int __init __maybe_unused match_renamed_in(void *data,
+						  const char *symbol,
+						  struct module *module,
+						  unsigned long address)
+{
+	return match_renamed(data, symbol, address);
+}
+
+/* ThinLTO adds .llvm.HASH to a static function that another file comes to refer to. */
+static unsigned long __init renamed_address(const char *name)
+{
+	typedef int (*takes_no_module)(typeof(&match_renamed), void *);
+	struct search search = { name };
+
+	static_call(sf_call_kallsyms_on_each_symbol)(
+		__builtin_choose_expr(__same_type(&kallsyms_on_each_symbol,
+						  (takes_no_module)NULL),
+				      match_renamed, match_renamed_in),
+		&search);
+	return search.matches == 1 ? search.address : 0;
+}
+
+static bool __init may_be_inlined(const char *name)
+{
+	/* Its caller is in the same file, so clang needs no LTO for that. */
+	if (!strcmp(name, "skb_consume_udp"))
+		return IS_ENABLED(CONFIG_CC_IS_CLANG);
+	/* The compiler cannot see through an LSM's call. */
+	if (IS_ENABLED(CONFIG_SECURITY) && !strcmp(name, "cap_task_prctl"))
+		return false;
+	/* This one's address is only compared with. */
+	return INLINES_ANYTHING && strcmp(name, "sched_rt_period_timer");
+}
+
 unsigned long __init sf_function_address(const char *name)
 {
-	return static_call(sf_call_kallsyms_lookup_name)(name);
+	unsigned long address;
+
+	if (may_be_inlined(name))
+		return 0;
+	address = exact_address(name);
+	if (!address && IS_ENABLED(CONFIG_LTO_CLANG_THIN))
+		address = renamed_address(name);
+	return address;
 }
 
 struct sf_function __init sf_function_code(const char *name)

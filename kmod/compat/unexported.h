@@ -16,7 +16,10 @@
 
 int sf_unexported_init(void);
 
-/* Returns 0 if there is none. Only while the module loads. */
+/*
+ * For hooking a function, not for calling it. Returns 0 if there is none, or if the
+ * compiler may have inlined some of its calls. Only while the module loads.
+ */
 unsigned long sf_function_address(const char *name);
 
 struct sf_function {

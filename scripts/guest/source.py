@@ -34,6 +34,7 @@ FLAVOURS = {
     "debug": _Flavour(("base", "features", "debug"), 30),
     "kcsan": _Flavour(("base", "features", "kcsan"), 15, ("CFLAGS_KCSAN=",)),
     "minimal": _Flavour(("base", "minimal"), 15, (CLANG,)),
+    "lto": _Flavour(("base", "lto"), 15, (CLANG,)),
 }
 
 

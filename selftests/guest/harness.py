@@ -74,6 +74,7 @@ fault_test = _register("faults")
 scale_test = _register("scale")
 many_cpus_test = _register("many")
 minimal_test = _register("minimal")
+lto_test = _register("lto")
 
 
 def version_sensitive(function):

@@ -47,7 +47,7 @@ class RunnerTest(unittest.TestCase):
         self.write("userspace/Makefile", "all:\n")
         self.write("selftests/host/engine/Makefile", "all:\n")
         self.write("selftests/host/test_some.py", HOST_TESTS)
-        for suite in "replay", "newest":
+        for suite in "replay", "newest", "dkms":
             self.write(f"selftests/{suite}/test_some.py", HOST_TESTS)
 
     def write(self, name, text):
@@ -186,6 +186,7 @@ class Plans(RunnerTest):
         every = self.boots("--all")
         self.assertIn("host", self.rows)
         self.assertLessEqual({"replay", "newest"}, set(self.rows))
+        self.assertNotIn("dkms", self.rows)
         default = self.boots()
         self.assertNotIn("replay", self.rows)
         self.assertIn("host", self.rows)

@@ -37,6 +37,7 @@ KINDS = {
               "lpj=1000000", "--cpu-model", "max,la57=off,mtrr=off,pat=off"],
              []),
     "minimal": (["--cpus", "1", "--icount=1"], []),
+    "lto": (["--icount=3"], []),
 }
 FOR_ANY_KERNEL = ["parallel", "counted", "coarse", "sockets", "nodes"]
 
@@ -54,9 +55,14 @@ COUNTED_ON_DEBUG = tuple("""
     a_silent_fuse rules_tell messages.with_cat
     messages.data_from starts.
     counters.faults counters.hotplug counters.refusals""".split())
+# Beside its own guest's tests, these reach what LTO could have changed.
+COUNTED_ON_LTO = tuple("""
+    a_single_hog the_hooks_go messages.markers blocked_in_libc waker_and_sleeper
+    """.split())
 # Guests that never run all the tests of their kind, unless asked by name.
 ONLY_SOME = {
     ("debug", "counted"): COUNTED_ON_DEBUG,
+    ("lto", "counted"): COUNTED_ON_LTO,
     ("6.1", "coarse"): VERSION_SENSITIVE,
     ("6.12", "coarse"): VERSION_SENSITIVE,
 }
@@ -71,7 +77,7 @@ IF_DEBUG_IS_BUILT = [("debug", "counted"), ("debug", "parallel")]
 MORE = [("debug", "rounds"), ("debug", "faults"), ("rt", "counted"),
         ("kcsan", "torture"), ("7.3", "many"), ("rt", "parallel"),
         ("7.3", "scale"), ("7.3", "torture"), ("minimal", "minimal"),
-        ("debug", "lockdown")]
+        ("debug", "lockdown"), ("lto", "lto"), ("lto", "counted")]
 
 
 @dataclass(frozen=True)

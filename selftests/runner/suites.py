@@ -12,6 +12,7 @@ from .tally import Tally
 SUITES = {
     "replay": ("scripts/replay", "all"),
     "newest": ("building with Debian's newest kernel and tools", "all"),
+    "dkms": ("DKMS on the LTO kernel", "more"),
 }
 
 
