@@ -26,6 +26,7 @@ $(OUT)/recording: $(call objects,$(addprefix userspace/,views/report/*.c \
 	views/export/*.c analysis/*.c analysis/counters/*.c))
 $(OUT)/converter: $(OUT)/module-validator.o \
 	$(call objects,kmod/unwind/sframe/sframe.c selftests/host/engine/memory.c \
+	userspace/symbols/names/go.c \
 	$(patsubst %,userspace/symbols/sframe/%.c,cache convert eh_frame elf32 \
 	encode go image rules stubs))
 $(OUT)/control: $(call objects,kmod/options.c kmod/error.c kmod/task/rules.c)

@@ -88,6 +88,22 @@ static void add_functions(struct symbols *symbols, Elf *elf)
 	}
 }
 
+static struct go_table read_go_table(Elf *elf)
+{
+	Elf_Data *data =
+		elf_getdata(files_section(elf, GO_SECTION) ?:
+				    files_section(elf, GO_SECTION_IN_PIE),
+			    NULL);
+	GElf_Shdr text;
+	GElf_Ehdr file;
+
+	if (!data || !data->d_buf || !gelf_getehdr(elf, &file) ||
+	    !gelf_getshdr(files_section(elf, ".text"), &text))
+		return (struct go_table){};
+	return go_table_of(data->d_buf, data->d_size, text.sh_addr,
+			   file.e_entry);
+}
+
 struct symbols *symbols_open(const struct code_file *file, const char *path)
 {
 	Elf *elf = files_open_elf(file->fd);
@@ -98,7 +114,7 @@ struct symbols *symbols_open(const struct code_file *file, const char *path)
 	symbols = must_have(calloc(1, sizeof(*symbols)));
 	symbols->elf = elf;
 	symbols->plain = file->plain;
-	symbols->go = go_table_of(elf);
+	symbols->go = read_go_table(elf);
 	add_functions(symbols, elf);
 	if (!file->plain) {
 		Elf *debug = files_open_debug(elf, path, file->folders);
