@@ -34,3 +34,13 @@ def probes_have_the_types_that_cfi_expects():
                            "workload tcp 100 >out; workload migrate 5 1000",
                            lossless=False)
         assert report.roles["mover"]["migrations"] >= 5
+
+
+@lto_test
+def a_renamed_function_has_its_own_name_in_stacks():
+    report, _ = record("--stacks=0", "--", "workload", "pipes", 100,
+                       lossless=False)
+    names = {frame["name"] for stack in report["stacks"]
+             for frame in stack["frames"] if frame["kernel"]}
+    assert "pipe_write" in names, names
+    assert not any(".llvm." in name for name in names), names

@@ -51,6 +51,7 @@ static u32 symbol_at(struct sf_symbols *symbols, unsigned long address)
 {
 	typeof(&symbols->cache[0]) cached =
 		&symbols->cache[hash_long(address, CACHE_BITS)];
+	char *suffix;
 	u32 id = 0;
 
 	if (cached->id && cached->address == address)
@@ -58,6 +59,11 @@ static u32 symbol_at(struct sf_symbols *symbols, unsigned long address)
 
 	/* Without a symbol, this prints the address. */
 	sprint_symbol_no_offset(symbols->name, address);
+	/* ThinLTO adds a number that differs from one build to the next. */
+	suffix = strstr(symbols->name, ".llvm.");
+	if (suffix)
+		memmove(suffix, strchrnul(suffix, ' '),
+			strlen(strchrnul(suffix, ' ')) + 1);
 	symbols->name[SF_NAME_SIZE - 1] = '\0';
 	if (!strstarts(symbols->name, "0x"))
 		id = sf_names_add(&symbols->names, symbols->name, true);
