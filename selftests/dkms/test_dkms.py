@@ -19,7 +19,8 @@ from guest.archive import Archive, unpack  # noqa: E402
 
 EXCLUDED = 77
 IN_GUEST = """insmod schedflow.ko && dmesg | grep schedflow: &&
-    cat /sys/kernel/tracing/schedflow/features && rmmod schedflow"""
+    cat /sys/kernel/tracing/schedflow/features && rmmod schedflow &&
+    schedflow check --full --rounds 3 --module schedflow.ko"""
 
 
 class Dkms(unittest.TestCase):
@@ -59,7 +60,7 @@ class Dkms(unittest.TestCase):
         self.assertEqual(done.returncode, 0, done.stdout)
         module, = self.top.glob("tree/schedflow/*/6.12.0/*/module/*.ko")
         said = subprocess.run(
-            [CHECKOUT / "scripts/vm", "--kernel", "lto", "--only", "none",
+            [CHECKOUT / "scripts/vm", "--kernel", "lto", "--only", "command",
              "--cpus", "1", "--icount=3", "--timeout", "1800", "--", "sh",
              "-c", IN_GUEST], cwd=module.parent, text=True, check=True,
             stdout=subprocess.PIPE).stdout

@@ -98,6 +98,8 @@ static void act_mover(int actor)
 
 static void act_in_ring(int actor)
 {
+	/* One that is preempted by its wakee may not sleep, and so leave the path. */
+	must(sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){}));
 	for (int lap = 0; lap < STEPS; lap++) {
 		must(sem_wait(&stage.turns[actor]));
 		spin_until(monotonic_ns() + STEP_NS / 2);
