@@ -15,6 +15,8 @@ SOURCE_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread \
 	-I. -I../bpf $(UAPI) -isystem $(OBJ)
 LIBRARIES := -lbpf -ldw -lelf -liberty -ljson-c -llzma -lncursesw -lsqlite3 \
 	-ltinfo -lz -lm -pthread
+# Where Debian keeps demangle.h. Fedora has it in the usual place.
+SOURCE_FLAGS += -idirafter $(SYSROOT)/usr/include/libiberty
 SOURCES := $(wildcard */*.c */*/*.c)
 
 # Leaves out the converter from .eh_frame to SFrame, and "schedflow sframe".
@@ -96,7 +98,7 @@ $(OBJ)/flags: FORCE
 		$(call need-header,elfutils/libdw.h,libdw-dev); \
 		$(call need-header,libelf.h,libelf-dev); \
 		$(call need-header,json-c/json.h,libjson-c-dev); \
-		$(call need-header,libiberty/demangle.h,libiberty-dev); \
+		$(call need-header,demangle.h,libiberty-dev); \
 		$(call need-header,lzma.h,liblzma-dev); \
 		$(call need-header,curses.h,libncurses-dev); \
 		$(call need-header,sqlite3.h,libsqlite3-dev); \

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A file of its own, since libiberty's header declares names that util/ has. */
 #define HAVE_DECL_BASENAME 1
-#include <libiberty/demangle.h>
+#include <demangle.h>
 
 #include "symbols/names/demangle.h"
 
