@@ -11,6 +11,14 @@ struct known_function {
 	const struct stack *last; /* so that recursion counts once */
 };
 
+size_t next_real_frame(const struct stack *stack, size_t frame)
+{
+	while (frame < stack_depth(stack) &&
+	       stack_frame(stack, frame)->is_inlined)
+		frame++;
+	return frame;
+}
+
 char *function_name(const struct stack *stack, size_t frame)
 {
 	const struct place *place;
@@ -40,7 +48,7 @@ static void add_frame(struct functions *functions, struct map *by_name,
 	}
 	assert(functions->items);
 	function = &functions->items[known->place - 1];
-	if (!frame)
+	if (frame == next_real_frame(stack, 0))
 		function->self_ns += stack->weight_ns;
 	if (known->last != stack)
 		function->total_ns += stack->weight_ns;
@@ -67,8 +75,9 @@ struct functions functions_of(const struct stacks *stacks)
 		if (stack->kind != SF_STACK_CPU)
 			continue;
 		functions.ns += stack->weight_ns;
-		for (size_t frame = 0; frame < (stack_depth(stack) ?: 1);
-		     frame++)
+		for (size_t frame = next_real_frame(stack, 0);
+		     frame < (stack_depth(stack) ?: 1);
+		     frame = next_real_frame(stack, frame + 1))
 			add_frame(&functions, &by_name, stack, frame);
 	}
 	ARRAY_SORT(functions.items, functions.count, compare_functions);

@@ -18,6 +18,12 @@ struct functions {
 };
 
 /*
+ * The first from @frame on that was not inlined. Inlined code counts for the function
+ * that has it, so that a run compares with one that had no debug information.
+ */
+size_t next_real_frame(const struct stack *stack, size_t frame);
+
+/*
  * Allocated: "name", "name [k]" in the kernel, or "[file]" where frames have no
  * names. @frame may lie beyond a stack that has none.
  */

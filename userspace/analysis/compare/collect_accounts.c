@@ -121,7 +121,7 @@ static void enter_facts(struct entry_sheet *sheet, const struct role *role)
 
 static void enter_sample(struct entry_sheet *sheet, const struct stack *stack)
 {
-	char *name = function_name(stack, 0);
+	char *name = function_name(stack, next_real_frame(stack, 0));
 	size_t size = strlen(name) + 1;
 	char *kept =
 		map_find_or_add(&sheet->accounts->functions, name, size, size);
