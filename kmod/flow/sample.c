@@ -263,7 +263,7 @@ void sf_sample(struct sf_cpu *cpu, enum sf_flow_kind kind,
 	const struct sf_hop *hops = &token->hops[first], *hop = hops;
 	u64 ns = now - hops->start;
 	u64 tag = (sf_hist_bucket(ns) * 4 + kind + 1) << 32;
-	struct sf_latency_bucket *bucket;
+	struct sf_latency_bucket *bucket = NULL;
 
 	static_assert(SF_NR_FLOW_KINDS < 4);
 	do {

@@ -351,7 +351,7 @@ void *sf_row_slow(struct sf_store_cpu *cpu, const struct sf_key *key, u64 tag)
 	struct sf_cached_row *cached = sf_cached_row(cpu, key->table, tag);
 	bool is_shared = cached->tag == (tag ^ TAG_OF_SHARED);
 	struct sf_row *row;
-	void *sums;
+	void *sums = NULL;
 
 	if (sf_find_cached(cpu, key->table, tag, &sums))
 		return sums;

@@ -72,7 +72,7 @@ static __always_inline bool sf_find_cached(struct sf_store_cpu *cpu, u32 table,
 static __always_inline void *sf_short_row(struct sf_store_cpu *cpu, u32 table,
 					  u32 a, u32 b, u32 c, u32 d)
 {
-	void *sums;
+	void *sums = NULL;
 
 	if (likely(sf_find_cached(cpu, table, sf_short_tag(cpu, a, b, c, d),
 				  &sums)))
