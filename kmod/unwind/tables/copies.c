@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/hugetlb_inline.h>
+#include <linux/hugetlb.h>
 #include <linux/uaccess.h>
 #include <linux/userfaultfd_k.h>
 

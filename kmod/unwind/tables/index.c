@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* How a file is known and found, and the cap on the memory of all tables. */
-#include <linux/hugetlb_inline.h>
+#include <linux/hugetlb.h>
 #include <linux/module.h>
 
 #include "compat/user.h"
