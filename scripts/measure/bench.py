@@ -214,7 +214,7 @@ def measure(tool: Tool, workloads: list[str], runs: int) -> dict[str, Cost]:
     with tool():
         results = {name: [WORKLOADS[name]() for _ in range(runs)]
                    for name in workloads}
-    return {name: Cost(*map(statistics.median, zip(*samples)))
+    return {name: Cost(*(statistics.median(part) for part in zip(*samples)))
             for name, samples in results.items()}
 
 
