@@ -5,7 +5,7 @@
  */
 #include "unwind/capture/walk.h"
 
-#include "unwind/capture/walk_code.h"
+#include "unwind/capture/walk_known.h"
 #include "unwind/capture/walk_signal.h"
 #include "unwind/capture/walker.h"
 #include "unwind/sframe/memo.h"
