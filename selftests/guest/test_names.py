@@ -160,3 +160,9 @@ def stripped_go_program():
                 if any(re.match(r"fzf\+0x", name) for name in stack.chain)]
     assert any(name.endswith("/fzf/src/algo.FuzzyMatchV2")
                for stack in whole for name in stack.chain)
+    switched = [stack for stack in report.stacks
+                if "runtime.systemstack" in stack.chain]
+    note_ends("fzf", switched)
+    assert count(switched) >= 5, switched
+    assert count([stack for stack in switched if stack.end == "frame pointer"]
+                 ) >= 0.95 * count(switched), switched

@@ -18,7 +18,7 @@ ARM64 = Machine(31, 29, "r30+0", ("sp", "x29"))
 # Its tables number the registers as x86-64 does.
 I386 = Machine(7, 6, "*(cfa-4)", ("esp", "ebp"))
 I386_NUMBERS = [0, 2, 1, 3, 7, 6, 4, 5]
-RBX_ROWS = 1 << 40
+RBX_ROWS, SWITCH_ROWS = 1 << 40, 2 << 40
 
 
 def value(base, offset, load=False):
@@ -98,6 +98,9 @@ def decode(data):
                 table.rows.append((*span, row))
                 table.signed += [span] if signed else []
     assert total_rows == 0
+    table.switches = [start - SWITCH_ROWS for start, _, _ in table.rows
+                      if start >= SWITCH_ROWS]
+    del table.rows[len(table.rows) - len(table.switches):]
     table.rbx = [(start - RBX_ROWS, end - RBX_ROWS, row[2])
                  for start, end, row in table.rows if start >= RBX_ROWS]
     del table.rows[len(table.rows) - len(table.rbx):]

@@ -319,15 +319,21 @@ class Go(Case):
         truth, table = readelf_rows(path)[0], decode(self.dump(bare)[1])
         listing = subprocess.check_output(["go", "tool", "nm", "-size", path],
                                           text=True)
-        at, size = re.search(r"(\w+) +(\d+) T runtime.sigtramp(?:.abi0)?\n",
-                             listing).groups()
-        handler = to_offset(path)(int(at, 16))
+
+        def find(name):
+            at, size = re.search(rf"(\w+) +(\d+) T {name}(?:.abi0)?\n",
+                                 listing).groups()
+            return to_offset(path)(int(at, 16)), int(size)
+
+        self.assertIn(find("runtime.systemstack")[0], table.switches)
+        self.assertNotIn(find("runtime.main")[0], table.switches)
+        handler, size = find("runtime.sigtramp")
         covered = first = 0
         for start, end, row in table.rows:
             if row == "outermost":
                 first += 1
             # Go ends a stack at its signal handler, which does have a caller.
-            elif not 0 <= start - handler < int(size):
+            elif not 0 <= start - handler < size:
                 covered += end - start
                 for offset in start, end - 1:
                     self.assertEqual(row[:2], row_at(truth, offset)[:2])

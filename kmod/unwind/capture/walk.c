@@ -12,6 +12,7 @@
 
 /* Only they can move the stack pointer back, and so form a loop. */
 #define MAX_SIGNAL_FRAMES 16
+#define MAX_SWITCHES 4
 
 /*
  * On arm64 a function without a frame record has its caller only in the link
@@ -151,6 +152,20 @@ static bool returns_from_fiber(struct walker *w)
 	       sf_pattern_starts_at(w->walk, w->code, w->pc, &sf_x86_fiber_end);
 }
 
+/* Go's runtime does much of a goroutine's work on the thread's own stack. */
+static bool return_to_other_stack(struct walker *w)
+{
+	struct sf_sframe_row row;
+
+	find_row(w->code, SF_SWITCH_ROWS + current_address(w), &row);
+	if (row.kind == SF_ROW_UNCOVERED || !load_fp(w) ||
+	    ++w->nr_switches > MAX_SWITCHES ||
+	    !sf_walk_enter_stack(w->walk, w->fp))
+		return false;
+	w->sp = w->fp;
+	return guess(w) == STEPPED;
+}
+
 static enum sf_stack_end step_without_row(struct walker *w)
 {
 	enum sf_stack_end end;
@@ -158,8 +173,9 @@ static enum sf_stack_end step_without_row(struct walker *w)
 	if (at_trampoline(w))
 		return cross_signal_frame(w);
 	end = guess(w);
-	return end != STEPPED && returns_from_fiber(w) ? end_at_outermost(w) :
-							 end;
+	if (end == STEPPED || return_to_other_stack(w))
+		return STEPPED;
+	return returns_from_fiber(w) ? end_at_outermost(w) : end;
 }
 
 static noinline enum sf_stack_end step_slowly(struct walker *w)

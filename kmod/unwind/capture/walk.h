@@ -56,7 +56,7 @@ u64 sf_walk_real_return(struct sf_walk *walk, u64 ra, u64 sp);
 
 /*
  * Confines reads to the mapping that holds @sp. Called before the first read,
- * and again behind a signal frame. False if there is none.
+ * and again behind a signal frame or a switch of stacks. False if there is none.
  */
 bool sf_walk_enter_stack(struct sf_walk *walk, u64 sp);
 

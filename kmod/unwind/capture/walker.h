@@ -39,6 +39,7 @@ struct walker {
 	/* The latest frame, counting from 1, that a frame record led to. */
 	u32 chain_frame;
 	u32 nr_signals;
+	u32 nr_switches;
 	u32 nr_codes;
 	u32 next_code;
 };

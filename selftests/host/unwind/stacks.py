@@ -14,7 +14,7 @@ from .tools import ARM64, X86, saved, script
 # In a mapping without a table, such as the vDSO.
 BARE, BARE_TRAMPOLINE = 0x2100, 0x2200
 STACK, OTHER_STACK, STACK_SIZE = 0x10000, 0x20000, 0x4000
-RETURN = 1 << 48
+RETURN, SWITCH_ROWS = 1 << 48, 2 << 40
 CALL = 8  # how far into a function its return address lies
 
 RULES = {
@@ -27,14 +27,16 @@ SIGRETURN = {X86: bytes.fromhex("48c7c00f0000000f05"),
 
 
 class Process:
-    def __init__(self, abi, odd=(), kind=0):
+    def __init__(self, abi, odd=(), kind=0, switches=()):
         self.abi = abi
         self.table = table([
             Function(START, 0x100, []),
             *(Function(start, 0x100, [row(0, *rule)])
               for start, rule in RULES[abi].items()),
             Function(ODD, 0x100, [row(0, *odd or (SP, 8))], kind=kind),
-            Function(TRAMPOLINE - 1, 0x100, [], SIGNAL)], abi=abi)
+            Function(TRAMPOLINE - 1, 0x100, [], SIGNAL),
+            *(Function(SWITCH_ROWS + start, 0x100, []) for start in switches)],
+            abi=abi)
         self.stacks = {start: bytearray(STACK_SIZE)
                        for start in (STACK, OTHER_STACK)}
         self.commands = [f"table 1 {saved(self.table)}"]
@@ -114,6 +116,20 @@ class Ends(unittest.TestCase):
         process.put(OTHER_STACK + 8, START + CALL)
         self.assertEqual(process.walk(FRAMED, fp=OTHER_STACK),
                          ["unreadable", FRAMED])
+
+    def test_only_marked_code_switches_stacks(self):
+        for switches, stack in [
+                ([HOLE], ["frame pointer", HOLE, *calls(START)]),
+                ([], ["no table", HOLE])]:
+            for sp, fp in (STACK, OTHER_STACK), (STACK + 64, STACK):
+                process = Process(X86, switches=switches)
+                process.put(fp + 8, START + CALL)
+                self.assertEqual(process.walk(HOLE, sp, fp), stack)
+
+    def test_looping_switches(self):
+        process = Process(X86, switches=[HOLE]).put(STACK, STACK, HOLE + CALL)
+        self.assertEqual(process.walk(HOLE, fp=STACK),
+                         ["no table", HOLE, *calls(HOLE) * 5])
 
     def test_cfa_must_grow_and_be_aligned(self):
         for size in 0, -8, 12:

@@ -68,6 +68,7 @@ struct converter {
 	struct encoder encoder;
 	struct coverage *coverage;
 	struct stubs stubs;
+	bool is_go;
 };
 
 const struct machine *machine_of(const struct image *image)
@@ -345,6 +346,29 @@ static void describe_rbx(struct converter *converter)
 	}
 }
 
+/* They have no rule for the caller's SP, so they are left to the frame pointer. */
+static void mark_stack_switches(struct converter *converter)
+{
+	const struct eh_frame *frame = &converter->frame;
+	uint64_t reached = 0;
+
+	for (size_t i = 0; i < frame->nr_functions; i++) {
+		const struct function *function = &frame->functions[i];
+		uint64_t start = SF_SWITCH_ROWS + function->offset;
+		struct cfi_run run;
+
+		cfi_start(&run, &frame->cies[function->cie],
+			  eh_frame_code(frame, function), function->address);
+		if (function->offset >= reached && cfi_next_row(&run) &&
+		    run.state.rules.sp.kind == RULE_UNDEFINED) {
+			encode_range(&converter->encoder, start,
+				     start + function->size, &outermost, false);
+			encode_end_of_function(&converter->encoder);
+		}
+		reached = MAX(reached, function->offset + function->size);
+	}
+}
+
 static int make_table(struct converter *converter, const struct image *image,
 		      struct buffer *table)
 {
@@ -352,9 +376,13 @@ static int make_table(struct converter *converter, const struct image *image,
 
 	converter->encoder.machine = converter->machine;
 	convert_functions(converter);
-	if (converter->machine == &x86_64 && converter->stubs.loader_entry &&
-	    (uint64_t)image->status.st_size < SF_RBX_ROWS)
-		describe_rbx(converter);
+	if ((uint64_t)image->status.st_size < SF_RBX_ROWS) {
+		if (converter->machine == &x86_64 &&
+		    converter->stubs.loader_entry)
+			describe_rbx(converter);
+		if (converter->is_go)
+			mark_stack_switches(converter);
+	}
 	is_full = table_is_full(&converter->encoder);
 	encode_finish(&converter->encoder, table);
 	if (!is_full)
@@ -374,7 +402,8 @@ static int list_functions(struct converter *converter, struct image *image,
 	if (eh_frame_read(frame, image))
 		return -1;
 	eh_frame_list(frame, image, converter->machine);
-	if (is_go_program(image))
+	converter->is_go = is_go_program(image);
+	if (converter->is_go)
 		go_describe_frames(image, converter->machine, &more);
 	else if (eh_frame_lacks_code(frame, image))
 		debug_frame_fetch(image, root, &more);

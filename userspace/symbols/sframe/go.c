@@ -119,7 +119,12 @@ static uint64_t put_rows(const struct machine *machine, struct buffer *out,
 	return covered;
 }
 
-/* A function that switches stacks gets no entry, and so the frame pointer. */
+static void put_undefined(struct buffer *out, uint8_t reg)
+{
+	put(out, DW_CFA_undefined, 1);
+	put_uleb(out, reg);
+}
+
 static void put_function(const struct machine *machine, struct buffer *out,
 			 const struct go_table *table,
 			 const struct go_function *function)
@@ -130,22 +135,20 @@ static void put_function(const struct machine *machine, struct buffer *out,
 	uint64_t size = function->size;
 	size_t start = out->size, size_at;
 
-	if (!is_first &&
-	    (function->flags & GO_WRITES_SP ||
-	     (!machine->fixed_ra_offset &&
-	      is_among(function->name, injected, ARRAY_SIZE(injected)))))
+	if (!machine->fixed_ra_offset &&
+	    is_among(function->name, injected, ARRAY_SIZE(injected)))
 		return;
 	put(out, 0, 4);
 	put(out, 0, 4); /* where the CIE is */
 	put(out, function->address, WORD);
 	size_at = out->size;
 	put(out, 0, WORD);
-	if (is_first) {
-		put(out, DW_CFA_undefined, 1);
-		put_uleb(out, machine->ra);
-	} else {
+	if (is_first)
+		put_undefined(out, machine->ra);
+	else if (function->flags & GO_WRITES_SP)
+		put_undefined(out, machine->sp);
+	else
 		size = put_rows(machine, out, table, function->frame_sizes);
-	}
 	memcpy(out->data + size_at, &size, sizeof(size));
 	end_entry(out, start);
 }

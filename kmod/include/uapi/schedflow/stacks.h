@@ -117,6 +117,12 @@ struct sf_stack_record {
  */
 #define SF_RBX_ROWS (1ULL << 40)
 
+/*
+ * Likewise, any row here marks code that may have switched stacks. Its frame
+ * pointer leads back to the stack of its caller.
+ */
+#define SF_SWITCH_ROWS (2ULL << 40)
+
 /* What a write to the tables file asks for. */
 enum sf_tables_op {
 	/*
