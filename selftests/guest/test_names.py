@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Names that need a live process: its perf map, and its container's files."""
 
+import itertools
 import os
 import re
 import shutil
@@ -9,9 +10,10 @@ from pathlib import Path
 
 from harness import (defer, names_test, run, spawn, test, version_sensitive,
                      wait_for)
-from stacks import Stacks, count, record_sleeps, record_stacks
+from stacks import Stacks, count, note_ends, record_sleeps, record_stacks
 
 AS_NOBODY = "setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"
+WHOLE = "complete", "frame pointer"
 PROGRAM = """#include <unistd.h>
 static inline __attribute__((always_inline)) void inner(void) { usleep(20000); }
 static __attribute__((noinline)) void hidden(void) { inner(); usleep(0); }
@@ -153,16 +155,18 @@ def stripped_go_program():
     Path("lines").write_text("some line of text\n" * 100000)
     report = record_stacks("--profile", "--", "sh", "-c",
                            "exec fzf --filter=slot <lines >/dev/null")
-    whole = [stack for stack in report.stacks if stack.end == "frame pointer"
+    whole = [stack for stack in report.stacks if stack.end in WHOLE
              and stack.chain[-1] == "runtime.goexit"]
     assert count(whole) > 100, report.stacks[:8]
-    assert not [stack for stack in whole
-                if any(re.match(r"fzf\+0x", name) for name in stack.chain)]
+    for stack in whole:
+        # What it calls in C has lost its names.
+        in_go = itertools.takewhile(lambda name: "cgo" not in name.lower(),
+                                    reversed(stack.chain))
+        assert not any(name.startswith("fzf+0x") for name in in_go), stack
     assert any(name.endswith("/fzf/src/algo.FuzzyMatchV2")
                for stack in whole for name in stack.chain)
     switched = [stack for stack in report.stacks
                 if "runtime.systemstack" in stack.chain]
     note_ends("fzf", switched)
-    assert count(switched) >= 5, switched
-    assert count([stack for stack in switched if stack.end == "frame pointer"]
-                 ) >= 0.95 * count(switched), switched
+    assert count(switched) >= 100, switched
+    assert all(stack.end in WHOLE for stack in switched), switched
