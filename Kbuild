@@ -21,7 +21,7 @@ hot-y := hooks/sched.o hooks/irq.o hooks/identity.o hooks/changes.o \
 	 store/names.o store/rows.o store/history.o topology.o \
 	 unwind/capture/request.o unwind/capture/stacks.o unwind/capture/user.o \
 	 unwind/capture/walk.o unwind/capture/mappings.o unwind/sframe/sframe.o \
-	 unwind/capture/user_memo.o
+	 unwind/capture/user_memo.o unwind/capture/pending.o
 hot-$(CONFIG_X86_64) += compat/clock.o
 hot-$(CONFIG_UNWINDER_ORC) += unwind/capture/kernel_memo.o
 hot-$(CONFIG_PERF_EVENTS) += pmu/profile.o pmu/counters.o pmu/events.o pmu/hotplug.o

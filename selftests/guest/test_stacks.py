@@ -132,6 +132,19 @@ def profile_splits_three_to_one():
 
 
 @test
+def long_system_calls_keep_their_callers():
+    """Together they need more room than there is, unless each gives it back."""
+    one_cpu()
+    report = record_stacks("--profile=2999", "--", "dd", "if=/dev/urandom",
+                           "of=/dev/null", "bs=1M", "count=8", lossless=False)
+    stacks = [stack for stack in report.of("cpu", "dd")
+              if stack.in_kernel("^get_random_bytes_user")]
+    ends = note_ends("dd", stacks)
+    assert len(stacks) > 48, stacks
+    assert ends["complete"] == count(stacks), ends
+
+
+@test
 def probe_time_is_booked_and_flows_stay_whole():
     one_cpu()
     report = record_stacks("--stacks=0", "--", "workload", "pipeline", 8,

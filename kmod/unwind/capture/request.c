@@ -44,9 +44,15 @@ static void add_stack(struct sf_unwinder *unwinder, struct sf_cpu *cpu,
 static void add_pending(struct sf_request *request, struct sf_cpu *cpu,
 			enum sf_stack_end end, u32 user)
 {
-	while (request->nr_pending)
-		add_stack(request->unwinder, cpu,
-			  &request->pending[--request->nr_pending], end, user);
+	struct sf_unwinder *unwinder = request->unwinder;
+	struct sf_batch *batch = &request->pending;
+
+	while (batch->count) {
+		add_stack(unwinder, cpu, &batch->stacks[--batch->count], end,
+			  user);
+		if (unlikely(batch->older) && !batch->count)
+			sf_batch_take_back(batch, &unwinder->spare_batches);
+	}
 }
 
 static struct sf_task *task_of(const struct sf_request *request)
@@ -188,26 +194,6 @@ static bool queue_walk(struct sf_unwinder *unwinder, struct sf_request *request,
 	return true;
 }
 
-/* A task can wait many times in one system call, often at the same place. */
-static bool keep_pending(struct sf_request *request,
-			 const struct sf_pending *stack)
-{
-	struct sf_pending *kept = request->pending;
-
-	for (; kept < request->pending + request->nr_pending; kept++) {
-		if (kept->key.kind == stack->key.kind &&
-		    !memcmp(&kept->key, &stack->key, sizeof(stack->key))) {
-			kept->count++;
-			kept->weight_ns += stack->weight_ns;
-			return true;
-		}
-	}
-	if (request->nr_pending == SF_MAX_PENDING)
-		return false;
-	request->pending[request->nr_pending++] = *stack;
-	return true;
-}
-
 static void request_stack(struct sf_unwinder *unwinder, struct sf_cpu *cpu,
 			  struct sf_task *task, struct task_struct *p,
 			  struct sf_pending *stack, unsigned long user_pc)
@@ -225,7 +211,8 @@ static void request_stack(struct sf_unwinder *unwinder, struct sf_cpu *cpu,
 		request = &unwinder->requests[task - cpu->engine->tasks.pool];
 		raw_spin_lock(&request->lock);
 		kept = queue_walk(unwinder, request, p, user_pc) &&
-		       keep_pending(request, stack);
+		       sf_batch_add(&request->pending, &unwinder->spare_batches,
+				    stack);
 		raw_spin_unlock(&request->lock);
 	}
 	if (!kept)

@@ -11,6 +11,7 @@
 static size_t fixed_memory(u32 max_tasks)
 {
 	return max_tasks * sizeof(struct sf_request) + sf_symbols_memory() +
+	       sf_spare_batches_memory() +
 	       num_possible_cpus() *
 		       (sizeof(struct sf_unwind_cpu) + SF_WALK_SIZE +
 			roundup_pow_of_two(sizeof(struct sf_user_memo)));
@@ -30,6 +31,7 @@ static void release(struct kref *ref)
 	sf_symbols_free(unwinder);
 	sf_files_free(unwinder->files);
 	sf_stacks_free(&unwinder->store);
+	sf_spare_batches_free(&unwinder->spare_batches);
 	for_each_possible_cpu(cpu) {
 		if (!unwinder->cpus)
 			break;
@@ -86,6 +88,7 @@ struct sf_unwinder *sf_unwinder_create(struct sf_engine *engine,
 	unwinder->cpus = alloc_percpu(struct sf_unwind_cpu);
 	if (!unwinder->requests || !unwinder->cpus || !unwinder->files ||
 	    make_user_memos(unwinder) || sf_symbols_init(unwinder) ||
+	    sf_spare_batches_init(&unwinder->spare_batches) ||
 	    sf_stacks_init(&unwinder->store, 7 * tenth)) {
 		sf_unwinder_put(unwinder);
 		return NULL;

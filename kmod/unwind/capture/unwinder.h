@@ -26,14 +26,7 @@
 #include "task/calls.h"
 #include "unwind/capture/kernel_memo.h"
 #include "unwind/capture/mappings.h"
-#include "unwind/capture/stacks.h"
-
-/* A stack that lacks only its user part. */
-struct sf_pending {
-	struct sf_stack_key key;
-	u64 count;
-	u64 weight_ns;
-};
+#include "unwind/capture/pending.h"
 
 /* What an overflow handler saw. */
 struct sf_sampled {
@@ -46,8 +39,6 @@ struct sf_sampled {
 	u32 nr_frames;
 	unsigned long frames[SF_MAX_KERNEL_FRAMES];
 };
-
-#define SF_MAX_PENDING 16
 
 /* One for each slot of the task table. */
 struct sf_request {
@@ -65,10 +56,9 @@ struct sf_request {
 	unsigned long user_sp;
 	bool in_exec;
 	unsigned long user_pc; /* replaces the top frame, unless it is 0 */
-	u32 nr_pending;
 	/* Once closed, the work and the stop each set it; the second cleans up. */
 	atomic_t left;
-	struct sf_pending pending[SF_MAX_PENDING];
+	struct sf_batch pending;
 };
 
 /* What a walk takes while it lasts. */
@@ -92,6 +82,7 @@ struct sf_unwinder {
 	struct sf_files *files;
 	struct sf_symbols *symbols; /* under the session's mutex */
 
+	struct sf_spare_batches spare_batches;
 	/* The running session, and each work that outlives it. */
 	refcount_t busy;
 	/* The session, and being busy. */
