@@ -76,17 +76,18 @@ static void leave_trampoline(struct sf_walk *walk)
 	const struct trampoline_step *end =
 		step + (X86 ? ARRAY_SIZE(trampoline_steps) : 1);
 	u64 *sp = &walk->regs[X86 ? SF_X86_SP : SF_ARM64_SP];
-	u64 sp_after, ra = 0;
+	u64 sp_after, ra;
 
 	while (step < end && step->offset != offset_in_page(walk->pc))
 		step++;
 	if (step == end || !is_trampoline(walk->pc & PAGE_MASK))
 		return;
 	sp_after = *sp + 8 * step->pushed;
-	if (!step->is_resolved)
-		ra = replaced_address(sp_after);
-	else if (!sf_walk_enter_stack(walk, *sp) ||
-		 !sf_walk_read_stack(walk, sp_after - 8, &ra))
+	/* In a ptrace stop the system call has been entered, but has not run. */
+	ra = replaced_address(sp_after);
+	if (!ra && step->is_resolved &&
+	    (!sf_walk_enter_stack(walk, *sp) ||
+	     !sf_walk_read_stack(walk, sp_after - 8, &ra)))
 		return;
 	if (ra) {
 		walk->pc = ra;

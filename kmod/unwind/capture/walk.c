@@ -30,6 +30,9 @@ static bool caller_is_in_link_register(struct walker *w, u64 ra_in_record)
 	lr = w->regs[SF_ARM64_LR] & ~w->walk->pac_mask;
 	if (lr == (ra_in_record & ~w->walk->pac_mask))
 		return false;
+	if (w->walk->has_probed_returns)
+		lr = sf_walk_real_return(w->walk, lr, w->sp) &
+		     ~w->walk->pac_mask;
 	code = find_code(w, lr - 1);
 	if (code != w->code)
 		return code;
