@@ -51,11 +51,14 @@ static void __attribute__((noreturn))
 run_child(const struct image *image, int root, int socket)
 {
 	char *link = xasprintf("/proc/self/fd/%d", image->fd);
-	Elf *elf = files_open_elf(image->fd);
 	int folders[NR_FOLDERS] = NO_FOLDERS;
 	char path[PATH_MAX] = "";
 	const Elf_Data *data;
+	Elf *elf;
 
+	/* A file that is cut under us is a crash, which only the parent reports. */
+	close(STDERR_FILENO);
+	elf = files_open_elf(image->fd);
 	if (!elf || readlink(link, path, sizeof(path) - 1) < 0 ||
 	    dup2(socket, STDOUT_FILENO) < 0)
 		_exit(1);
