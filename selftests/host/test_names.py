@@ -90,6 +90,7 @@ def setUpModule():
     source = CHECKOUT / "userspace"
     run("gcc", "-g", "-D_GNU_SOURCE", "-fsanitize=address,undefined",
         "-fno-sanitize-recover=all", f"-I{source}",
+        "-idirafter", "/usr/include/libiberty",
         f"-I{CHECKOUT}/kmod/include/uapi", "-o", DRIVER,
         HERE / "names/driver.c", *source.glob("symbols/names/*.c"),
         *source.glob("util/*.c"), source / "reader/recording/records.c",

@@ -131,7 +131,9 @@ class Inlined(StacksTest):
              for f in report["stacks"][0]["frames"]],
             [("add", "/bin/app", 11, True), ("step", "/bin/app", 20, True),
              ("spin", "/bin/app", 3, False), ("main", "/bin/app", 7, False)])
-        self.assertEqual(report["functions"][0]["function"], "add")
+        self.assertEqual([(row["function"], row["self_ns"])
+                          for row in report["functions"]],
+                         [("spin", 4000 * MS), ("main", 0)])
         self.assertIn("add < step < spin < main", self.text(self.CONTENT))
         self.assert_rows(self.text(self.CONTENT, "--all"),
                          "step [inlined] app.h:20", "spin app.c:3")
