@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/sched.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -14,6 +16,9 @@
 
 /* A thread starves if it gets under a quarter of such a period. */
 #define PERIOD_NS (20 * NS_PER_MS)
+
+/* How long it may take, under its own policy, to act on the command's end. */
+#define GRACE_US 2000
 
 #define LONGEST_SLICE_NS (100 * NS_PER_MS)
 
@@ -31,6 +36,7 @@ struct aside {
 	clockid_t clock; /* of its CPU time */
 	struct scheduling own;
 	int timer;
+	int command; /* a pidfd, or -1 */
 	pthread_t guard;
 	atomic_ullong used_ns; /* at the last look */
 	atomic_bool is_closing;
@@ -48,23 +54,54 @@ static void set_timer(const struct aside *aside, long ns)
 	timerfd_settime(aside->timer, 0, &period, NULL);
 }
 
+/*
+ * Until tracing stops, the command's elapsed time grows. But CFS charges 341 times
+ * for what runs as SCHED_IDLE: after 3 ms, a neighbour keeps the CPU for a second.
+ */
+static void hurry(const struct aside *aside)
+{
+	const struct scheduling urgent = { sizeof(urgent), SCHED_FIFO,
+					   SCHED_FLAG_RESET_ON_FORK,
+					   .priority = aside->own.priority ?:
+									     1 };
+
+	/* The thread itself may set its policy meanwhile. */
+	for (usleep(GRACE_US); !aside->is_closing; usleep(GRACE_US))
+		schedule_as(aside, &urgent);
+}
+
+static void check_progress(struct aside *aside)
+{
+	__u64 used_ns = clock_ns(aside->clock);
+
+	if (used_ns - atomic_exchange(&aside->used_ns, used_ns) < PERIOD_NS / 4)
+		schedule_as(aside, &aside->own);
+}
+
 static void *guard(void *argument)
 {
 	struct aside *aside = argument;
+	struct pollfd events[] = { { .fd = aside->command, .events = POLLIN },
+				   { .fd = aside->timer, .events = POLLIN } };
 	__u64 periods;
 
-	while (read(aside->timer, &periods, sizeof(periods)) > 0 &&
-	       !aside->is_closing) {
-		__u64 used_ns = clock_ns(aside->clock);
-
-		if (used_ns - atomic_exchange(&aside->used_ns, used_ns) <
-		    PERIOD_NS / 4)
-			schedule_as(aside, &aside->own);
+	while (!aside->is_closing && poll(events, ARRAY_SIZE(events), -1) > 0) {
+		if (events[0].revents)
+			hurry(aside);
+		else if (read(aside->timer, &periods, sizeof(periods)) > 0)
+			check_progress(aside);
 	}
 	return NULL;
 }
 
-struct aside *aside_open(void)
+static void free_aside(struct aside *aside)
+{
+	close(aside->timer);
+	close(aside->command);
+	free(aside);
+}
+
+struct aside *aside_open(pid_t command)
 {
 	struct aside *aside;
 
@@ -74,13 +111,13 @@ struct aside *aside_open(void)
 	aside->tid = gettid();
 	syscall(SYS_sched_getattr, 0, &aside->own, sizeof(aside->own), 0);
 	pthread_getcpuclockid(pthread_self(), &aside->clock);
-	aside->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
-	if (aside->timer >= 0) {
-		if (!pthread_create(&aside->guard, NULL, guard, aside))
-			return aside;
-		close(aside->timer);
-	}
-	free(aside);
+	aside->command = (int)syscall(SYS_pidfd_open, command, 0);
+	aside->timer =
+		timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+	if (aside->timer >= 0 &&
+	    !pthread_create(&aside->guard, NULL, guard, aside))
+		return aside;
+	free_aside(aside);
 	return NULL;
 }
 
@@ -91,8 +128,8 @@ void aside_close(struct aside *aside)
 	aside->is_closing = true;
 	set_timer(aside, NS_PER_MS);
 	pthread_join(aside->guard, NULL);
-	close(aside->timer);
-	free(aside);
+	schedule_as(aside, &aside->own);
+	free_aside(aside);
 }
 
 void aside_begin(struct aside *aside)

@@ -8,13 +8,16 @@
 #ifndef SCHEDFLOW_COMMANDS_RECORD_ASIDE_H
 #define SCHEDFLOW_COMMANDS_RECORD_ASIDE_H
 
+#include <sys/types.h>
+
 struct aside;
 
 /*
  * For the calling thread. Returns NULL, which the others accept, if that could
- * not leave SCHED_IDLE again.
+ * not leave SCHED_IDLE again. From the end of the process @command, unless that is
+ * 0, until aside_close(), no ordinary task can keep the thread waiting.
  */
-struct aside *aside_open(void);
+struct aside *aside_open(pid_t command);
 void aside_close(struct aside *aside);
 
 void aside_begin(struct aside *aside);

@@ -136,7 +136,7 @@ int start_tracing(struct recorder *recorder)
 	note_conditions(recorder);
 	if (recorder->server && server_start(recorder->server))
 		return -1;
-	recorder->aside = aside_open();
+	recorder->aside = aside_open(recorder->workload.pid);
 	ext_meter_open(&recorder->sched_ext,
 		       options->decisions && !options->no_callback_times);
 
@@ -176,6 +176,8 @@ int stop_tracing(struct recorder *recorder)
 	note_sched_ext(recorder);
 	if (tracefs_command(recorder->control, "stop"))
 		return fail("cannot stop tracing: %s", last_error());
+	aside_close(recorder->aside);
+	recorder->aside = NULL;
 	drain_events(recorder);
 	if (write_interval(recorder, true))
 		return -1;
