@@ -8,6 +8,7 @@
  */
 #include <linux/interrupt.h>
 #include <linux/mm.h>
+#include <linux/sched/signal.h>
 #include <trace/events/sched.h>
 
 #include "compat/sched.h"
@@ -297,15 +298,26 @@ static void on_sched_migrate_task(void *data, struct task_struct *p, int to)
 	sf_see_migration(tracer, sf_task_of(tracer, p), p, to, now);
 }
 
+/* The recorder forks the command before the start, and later adopts its orphans. */
+static bool is_command(const struct sf_tracer *tracer, struct task_struct *p)
+{
+	const struct task_struct *parent;
+	bool found;
+
+	rcu_read_lock();
+	parent = rcu_dereference(p->real_parent);
+	found = parent->tgid == tracer->starter &&
+		(!parent->signal->is_child_subreaper ||
+		 p->group_leader->start_time <= tracer->engine.start_ns);
+	rcu_read_unlock();
+	return found;
+}
+
 static void see_exit(struct sf_tracer *tracer, struct task_struct *p, u64 now)
 {
 	struct sf_task *task = sf_running(tracer, sf_this_cpu(tracer), p);
-	bool is_command;
 
-	rcu_read_lock();
-	is_command = rcu_dereference(p->real_parent)->tgid == tracer->starter;
-	rcu_read_unlock();
-	sf_critical_exits(task, is_command, now);
+	sf_critical_exits(task, is_command(tracer, p), now);
 	sf_mark_start_or_exit(task->token);
 }
 

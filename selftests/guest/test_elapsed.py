@@ -200,6 +200,37 @@ def a_run_of_fixed_length_gives_the_path_of_its_work():
     assert Report()["headroom"] is None
 
 
+def stopped_late_by():
+    path = Report()["critical_path"]
+    late_ns = sum(part["ns"] for part in path["parts"]
+                  if part["role"] == "(until tracing stopped)")
+    note(f"it stopped {late_ns:,} ns after the {path['of']}")
+    return late_ns
+
+
+@version_sensitive
+@test
+def a_neighbour_of_the_recorder_adds_no_elapsed_time():
+    """They share an autogroup, and the command ends soon after a snapshot."""
+    one_cpu()
+    run("sh", "-c", "workload neighbour 0 & sleep 0.1;"
+        "schedflow record -f --interval 200ms -- sleep 0.5; kill $!")
+    assert stopped_late_by() < 30 * MS
+
+
+@test
+def an_orphan_is_not_the_command():
+    """The recorder adopts it, and is kept from stopping until it has ended."""
+    one_cpu()
+    run("sleep", 0)
+    run("schedflow", "record", "-f", *SMALL, "--", "sh", "-c", """
+        kill -STOP $PPID
+        sleep 0.5 &
+        (sleep 0.6; kill -CONT $PPID) &
+        i=0; while [ $i -lt 10000 ]; do i=$((i + 1)); done""")
+    assert stopped_late_by() > 300 * MS
+
+
 @test
 def idle_cpus_that_a_task_may_not_use_are_not_wasted():
     """It waits behind a real-time task, until it is let onto the idle CPU."""
