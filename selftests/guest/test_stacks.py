@@ -140,7 +140,7 @@ def long_system_calls_keep_their_callers():
     stacks = [stack for stack in report.of("cpu", "dd")
               if stack.in_kernel("^get_random_bytes_user")]
     ends = note_ends("dd", stacks)
-    assert len(stacks) > 48, stacks
+    assert count(stacks) > 8 * 64, stacks
     assert ends["complete"] == count(stacks), ends
 
 
@@ -191,6 +191,8 @@ def check_complete(report, *roles):
                     last = stack.user[-1]
                     note(f"  {stack.count} {stack.end}: {last['file']}"
                          f"+{last['offset']:#x} {last['name']}")
+                elif stack.count > 2:
+                    note(f"  {stack}")
             assert count(broken) <= count(stacks) / 100, (role, where, ends)
             # One root each for the loader, the program, and its threads.
             roots = {(stack.user[-1]["file"], stack.user[-1]["offset"])
@@ -208,6 +210,8 @@ def record_stock(*arguments):
 
 @test
 def stock_python():
+    # Or its exec would stand still, and be sampled, in the recorder's turns.
+    one_cpu()
     # Exec and exit have no user stack, and on PREEMPT_RT wait thrice as often.
     script = ("import json, re, time\n"
               f"for n in range({9000 if IS_RT else 5000}):\n"

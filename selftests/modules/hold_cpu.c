@@ -11,6 +11,7 @@
 
 /* The parameters' lock serialises the writers. */
 static unsigned int hold_us;
+static struct task_struct *writer;
 static DECLARE_COMPLETION(has_held);
 
 static void hold(void)
@@ -50,15 +51,20 @@ static void in_hardirq_context(void)
 
 static void on_timer(struct timer_list *timer)
 {
+	if (current != writer) {
+		mod_timer(timer, jiffies + 1);
+		return;
+	}
 	hold();
 	complete(&has_held);
 }
 
 static DEFINE_TIMER(timer, on_timer);
 
-/* The writer spins, so that the softirq has a task to interrupt. */
+/* The writer spins, until the softirq has found it on the CPU. */
 static void in_softirq_context(void)
 {
+	writer = current;
 	mod_timer(&timer, jiffies + 1);
 	while (!try_wait_for_completion(&has_held))
 		cond_resched();
