@@ -229,6 +229,7 @@ def an_orphan_is_not_the_command():
         (sleep 0.6; kill -CONT $PPID) &
         i=0; while [ $i -lt 10000 ]; do i=$((i + 1)); done""")
     assert stopped_late_by() > 300 * MS
+    assert Report()["critical_path"]["of"] == "command"
 
 
 @test
