@@ -81,7 +81,8 @@ def sweeps_keep_out_of_the_way():
     behind_ns = report.culprits("sleeper").get("schedflow_sweep", 0)
     swept_ns = report.roles["schedflow_sweep"]["run_ns"]
     note(f"{behind_ns:,} ns behind {swept_ns:,} ns of sweeps")
-    assert swept_ns > 10 * MS and behind_ns < swept_ns / 10
+    # EEVDF may let a sweep that has just begun run until the next tick.
+    assert swept_ns > 10 * MS and behind_ns < 4 * MS + swept_ns / 10
 
 
 @stress_test
