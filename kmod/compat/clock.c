@@ -1,10 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Keeps our copy of the factors that turn x86's TSC into CLOCK_MONOTONIC. */
+#include <linux/moduleparam.h>
 #include <linux/pvclock_gtod.h>
 #include <linux/suspend.h>
 #include <linux/timekeeper_internal.h>
 
 #include "compat/clock.h"
+
+static bool read_tsc = true;
+module_param(read_tsc, bool, 0444);
+MODULE_PARM_DESC(read_tsc,
+		 "0 asks the kernel for each time, as a replay needs");
 
 struct sf_tsc_factors sf_tsc = { .sequence = SEQCNT_ZERO(sf_tsc.sequence) };
 
@@ -27,7 +33,7 @@ static int copy_factors(struct notifier_block *block, unsigned long was_set,
 	const struct tk_read_base *mono =
 		&((struct timekeeper *)data)->tkr_mono;
 	bool is_tsc = mono->clock->vdso_clock_mode == VDSO_CLOCKMODE_TSC &&
-		      !READ_ONCE(is_suspending);
+		      read_tsc && !READ_ONCE(is_suspending);
 
 	raw_write_seqcount_begin(&sf_tsc.sequence);
 	sf_tsc.most_cycles = is_tsc ? mono->clock->max_cycles : 0;
