@@ -4,6 +4,7 @@
 import re
 import signal
 import time
+from pathlib import Path
 
 from harness import (MS, TRACING, Report, finish, note, one_cpu, read, run,
                      set_for_test, spawn, start_recorder, stress_test, test,
@@ -75,14 +76,18 @@ def a_window_after_the_flood_loses_nothing():
 @test
 def sweeps_keep_out_of_the_way():
     one_cpu()
+    # SCHED_IDLE counts only within a group, and against a slice as on 8 CPUs.
+    for path, value in [("/proc/sys/kernel/sched_autogroup_enabled", 0),
+                        ("/sys/kernel/debug/sched/base_slice_ns", 3 * MS)]:
+        if Path(path).exists():
+            set_for_test(path, value)
     recorder = start_recorder("-a", "--interval", "100s")
     run("sh", "-c", "workload sleeper 3500 0 0 & workload mesh 7000; wait")
     report = finish(recorder, lossless=False)
     behind_ns = report.culprits("sleeper").get("schedflow_sweep", 0)
     swept_ns = report.roles["schedflow_sweep"]["run_ns"]
     note(f"{behind_ns:,} ns behind {swept_ns:,} ns of sweeps")
-    # EEVDF may let a sweep that has just begun run until the next tick.
-    assert swept_ns > 10 * MS and behind_ns < 4 * MS + swept_ns / 10
+    assert swept_ns > 10 * MS and behind_ns < swept_ns / 10
 
 
 @stress_test
