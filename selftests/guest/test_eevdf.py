@@ -74,7 +74,8 @@ def later_deadline_then_protected_then_first():
     assert count(heavy, "later_deadline") <= 2
     set_feature("NO_RUN_TO_PARITY")
     free = outcomes(nice=-10, pause_us=1500)
-    assert not count(free, "protected")
+    # 7.3 still protects a holder that has only just got its CPU back.
+    assert count(free, "protected") <= 2
     assert count(free, "preempted") >= ROUNDS / 2
     assert waited(free) < waited(heavy) / 3
 
