@@ -46,6 +46,8 @@ def main():
                         help="run the tests for this kind of guest")
     parser.add_argument("--version-sensitive", action="store_true",
                         help="only the tests that are marked so")
+    parser.add_argument("--without", action="append", default=[],
+                        help="leave out the tests whose name has this")
     parser.add_argument("names", nargs="*")
     wanted = parser.parse_args()
     if "SCHEDFLOW_VM_KERNEL" not in os.environ:
@@ -60,6 +62,7 @@ def main():
         name: test for name, (test, guests) in harness.TESTS.items()
         if wanted.guest in guests
         and (test in harness.VERSION_SENSITIVE or not wanted.version_sensitive)
+        and not any(part in name for part in wanted.without)
         and any(part in name for part in wanted.names or [""])}
 
     signal.signal(signal.SIGALRM, on_alarm)

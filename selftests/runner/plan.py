@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Which guests each kind of run boots, and which tests they get."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 KERNELS = ["debug", "arm64", "6.1", "6.12", "7.3"]  # the slowest first
 MAIN_KERNEL = "7.3"
@@ -43,6 +43,11 @@ FOR_ANY_KERNEL = ["parallel", "counted", "coarse", "sockets", "nodes"]
 
 # Words for guest/run.py, which pick among the tests of a kind.
 VERSION_SENSITIVE = ("--version-sensitive",)
+# The counted tests that take longest. The default run leaves them to --all.
+WITHOUT_THE_LONGEST = tuple(f"--without={name}" for name in """
+    stock_redis stock_python sweeps_keep_out a_window_after_the_flood
+    tokens_that_nobody_reads sleeping_walks_stay many_files_stay code_in_a_memfd
+    delayed_dequeue_moves""".split())
 # The debug kernel is there for its sanitizers, and is ten times slower. Its
 # counted guest runs what reaches code that its parallel guest does not.
 COUNTED_ON_DEBUG = tuple("""
@@ -68,8 +73,9 @@ ONLY_SOME = {
 }
 
 # Beside the main kernel's guests, the default run boots these.
-FOR_VERSIONS = [("arm64", "counted"), ("6.12", "counted"), ("6.1", "counted"),
-                ("arm64", "pmu"), ("6.12", "coarse"), ("6.1", "coarse")]
+# arm64 is 6.12 too, so its counted guest stands for that version's.
+FOR_VERSIONS = [("6.1", "counted"), ("arm64", "counted"), ("arm64", "pmu"),
+                ("6.12", "coarse"), ("6.1", "coarse")]
 # Though they are the main kernel's.
 LEFT_TO_ALL = ["slow", "schedulers", "names"]
 IF_DEBUG_IS_BUILT = [("debug", "counted"), ("debug", "parallel")]
@@ -123,5 +129,5 @@ def default(with_debug: bool) -> list[Guest]:
     counted, coarse, *short = (guest for guest in of_kernel(MAIN_KERNEL)
                                if guest.kind not in LEFT_TO_ALL)
     return [*(one(*pair) for pair in IF_DEBUG_IS_BUILT if with_debug),
-            counted, coarse,
+            replace(counted, selection=WITHOUT_THE_LONGEST), coarse,
             *(Guest(*pair, VERSION_SENSITIVE) for pair in FOR_VERSIONS), *short]
