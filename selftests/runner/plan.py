@@ -77,7 +77,7 @@ ONLY_SOME = {
 FOR_VERSIONS = [("6.1", "counted"), ("arm64", "counted"), ("arm64", "pmu"),
                 ("6.12", "coarse"), ("6.1", "coarse")]
 # Though they are the main kernel's.
-LEFT_TO_ALL = ["slow", "schedulers", "names"]
+LEFT_TO_ALL = ["slow", "schedulers", "names", "tools"]
 IF_DEBUG_IS_BUILT = [("debug", "counted"), ("debug", "parallel")]
 # Too slow for each change, so --all leaves them to --more.
 MORE = [("debug", "rounds"), ("debug", "faults"), ("rt", "counted"),
