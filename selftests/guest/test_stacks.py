@@ -136,11 +136,12 @@ def long_system_calls_keep_their_callers():
     """Together they need more room than there is, unless each gives it back."""
     one_cpu()
     report = record_stacks("--profile=2999", "--", "dd", "if=/dev/urandom",
-                           "of=/dev/null", "bs=1M", "count=8", lossless=False)
+                           "of=/dev/null", "bs=512K", "count=24",
+                           lossless=False)
     stacks = [stack for stack in report.of("cpu", "dd")
               if stack.in_kernel("^get_random_bytes_user")]
     ends = note_ends("dd", stacks)
-    assert count(stacks) > 8 * 64, stacks
+    assert count(stacks) > 24 * 32, stacks
     assert ends["complete"] == count(stacks), ends
 
 
