@@ -55,9 +55,9 @@ void sf_batch_take_back(struct sf_batch *batch,
 			struct sf_spare_batches *spares);
 
 /* A task can wait many times in one system call, often at the same place. */
-static inline bool sf_batch_add(struct sf_batch *batch,
-				struct sf_spare_batches *spares,
-				const struct sf_pending *stack)
+static __always_inline bool sf_batch_add(struct sf_batch *batch,
+					 struct sf_spare_batches *spares,
+					 const struct sf_pending *stack)
 {
 	struct sf_pending *kept = batch->stacks;
 

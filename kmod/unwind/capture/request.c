@@ -20,8 +20,9 @@
 /* Room for the frames between a probe and stack_trace_save(). */
 #define OWN_FRAMES 6
 
-static void add_stack(struct sf_unwinder *unwinder, struct sf_cpu *cpu,
-		      struct sf_pending *stack, enum sf_stack_end end, u32 user)
+static noinline void add_rare_stack(struct sf_unwinder *unwinder,
+				    struct sf_cpu *cpu,
+				    struct sf_pending *stack)
 {
 	struct sf_names *names = &cpu->engine->store.names;
 	u32 role = stack->key.role;
@@ -31,18 +32,31 @@ static void add_stack(struct sf_unwinder *unwinder, struct sf_cpu *cpu,
 	stack->key.peer = sf_name_pin(names, stack->key.peer);
 	if (unlikely(stack->key.role != role))
 		sf_count(&cpu->store, SF_COUNT_OTHER_NAMES);
-	/* A kernel part that was cut has set an end already. */
-	if (end > SF_END_FRAME_POINTER || stack->key.end == SF_END_COMPLETE)
-		stack->key.end = end;
-	stack->key.user = user;
 	if (!sf_stacks_add(&unwinder->store,
 			   &this_cpu_ptr(unwinder->cpus)->percpu_rows,
 			   &stack->key, stack->count, stack->weight_ns))
 		cpu->store.counters[SF_COUNT_STACKS_DROPPED] += stack->count;
 }
 
-static void add_pending(struct sf_request *request, struct sf_cpu *cpu,
-			enum sf_stack_end end, u32 user)
+static __always_inline void add_stack(struct sf_unwinder *unwinder,
+				      struct sf_cpu *cpu,
+				      struct sf_pending *stack,
+				      enum sf_stack_end end, u32 user)
+{
+	/* A kernel part that was cut has set an end already. */
+	if (end > SF_END_FRAME_POINTER || stack->key.end == SF_END_COMPLETE)
+		stack->key.end = end;
+	stack->key.user = user;
+	/* The names of a stack that has a row are pinned already. */
+	if (!sf_stacks_add_recurring(&this_cpu_ptr(unwinder->cpus)->percpu_rows,
+				     &stack->key, stack->count,
+				     stack->weight_ns))
+		add_rare_stack(unwinder, cpu, stack);
+}
+
+static __always_inline void add_pending(struct sf_request *request,
+					struct sf_cpu *cpu,
+					enum sf_stack_end end, u32 user)
 {
 	struct sf_unwinder *unwinder = request->unwinder;
 	struct sf_batch *batch = &request->pending;
@@ -55,13 +69,6 @@ static void add_pending(struct sf_request *request, struct sf_cpu *cpu,
 	}
 }
 
-static struct sf_task *task_of(const struct sf_request *request)
-{
-	const struct sf_unwinder *unwinder = request->unwinder;
-
-	return &unwinder->lease.engine->tasks.pool[request - unwinder->requests];
-}
-
 static bool begin_walk(struct sf_request *request, u32 *serial)
 {
 	bool open;
@@ -71,8 +78,8 @@ static bool begin_walk(struct sf_request *request, u32 *serial)
 	now = sf_clock();
 	open = sf_unwinder_is_open(request->unwinder);
 	if (open) {
-		sf_probe_begin(task_of(request), now);
-		*serial = task_of(request)->serial;
+		sf_probe_begin(request->slot, now);
+		*serial = request->slot->serial;
 	}
 	local_irq_enable();
 	return open;
@@ -95,7 +102,7 @@ static bool end_walk(struct sf_request *request, enum sf_stack_end end,
 		add_pending(request, cpu, end, user);
 		request->task = NULL;
 		raw_spin_unlock(&request->lock);
-		sf_probe_end(cpu, task_of(request), now);
+		sf_probe_end(cpu, request->slot, now);
 	}
 	local_irq_enable();
 	return open;
@@ -172,14 +179,18 @@ void sf_unwinder_finish(struct sf_unwinder *unwinder)
 }
 
 /* False if @p has run its last work. */
-static bool queue_walk(struct sf_unwinder *unwinder, struct sf_request *request,
-		       struct task_struct *p, unsigned long user_pc)
+static __always_inline bool queue_walk(struct sf_unwinder *unwinder,
+				       struct sf_request *request,
+				       struct sf_task *task,
+				       struct task_struct *p,
+				       unsigned long user_pc)
 {
 	if (request->task)
 		return request->task == p;
 
 	init_task_work(&request->work, walk_work);
 	request->unwinder = unwinder;
+	request->slot = task;
 	request->user_pc = user_pc;
 	/* An exec raises its id long before it sets up the new stack. */
 	request->exec_id = READ_ONCE(p->self_exec_id);
@@ -194,29 +205,73 @@ static bool queue_walk(struct sf_unwinder *unwinder, struct sf_request *request,
 	return true;
 }
 
-static void request_stack(struct sf_unwinder *unwinder, struct sf_cpu *cpu,
-			  struct sf_task *task, struct task_struct *p,
-			  struct sf_pending *stack, unsigned long user_pc)
+/* Locks the request of @p, with its walk queued. NULL if there will be no walk. */
+static __always_inline struct sf_request *
+open_request(struct sf_unwinder *unwinder, struct sf_cpu *cpu,
+	     struct sf_task *task, struct task_struct *p, unsigned long user_pc)
+{
+	struct sf_request *request;
+
+	if (READ_ONCE(p->flags) & (SF_PF_NO_USER_STACK | PF_EXITING) ||
+	    sf_is_stand_in(task) || !READ_ONCE(p->mm))
+		return NULL;
+	request = &unwinder->requests[task - cpu->engine->tasks.pool];
+	raw_spin_lock(&request->lock);
+	if (likely(queue_walk(unwinder, request, task, p, user_pc))) {
+		/* sparse cannot follow it to close_request(). */
+		__release(&request->lock);
+		return request;
+	}
+	raw_spin_unlock(&request->lock);
+	return NULL;
+}
+
+static __always_inline void close_request(struct sf_request *request)
+{
+	if (!request)
+		return;
+	__acquire(&request->lock);
+	raw_spin_unlock(&request->lock);
+}
+
+static noinline void add_kernel_part(struct sf_unwinder *unwinder,
+				     struct sf_cpu *cpu, struct task_struct *p,
+				     struct sf_pending stack)
 {
 	enum sf_stack_end end = SF_END_KERNEL_ONLY;
 	unsigned int flags = READ_ONCE(p->flags);
-	struct sf_request *request;
-	bool kept = false;
 
-	if (flags & SF_PF_NO_USER_STACK) {
+	if (flags & SF_PF_NO_USER_STACK)
 		end = SF_END_COMPLETE;
-	} else if (flags & PF_EXITING) {
+	else if (flags & PF_EXITING)
 		end = SF_END_EXIT;
-	} else if (!sf_is_stand_in(task) && READ_ONCE(p->mm)) {
-		request = &unwinder->requests[task - cpu->engine->tasks.pool];
-		raw_spin_lock(&request->lock);
-		kept = queue_walk(unwinder, request, p, user_pc) &&
-		       sf_batch_add(&request->pending, &unwinder->spare_batches,
-				    stack);
-		raw_spin_unlock(&request->lock);
-	}
-	if (!kept)
-		add_stack(unwinder, cpu, stack, end, 0);
+	add_stack(unwinder, cpu, &stack, end, 0);
+}
+
+/* @request is from open_request(). */
+static __always_inline void keep_stack(struct sf_unwinder *unwinder,
+				       struct sf_cpu *cpu,
+				       struct sf_request *request,
+				       struct task_struct *p,
+				       const struct sf_pending *stack)
+{
+	if (unlikely(!request) ||
+	    !sf_batch_add(&request->pending, &unwinder->spare_batches, stack))
+		add_kernel_part(unwinder, cpu, p, *stack);
+}
+
+static __always_inline void request_stack(struct sf_unwinder *unwinder,
+					  struct sf_cpu *cpu,
+					  struct sf_task *task,
+					  struct task_struct *p,
+					  const struct sf_pending *stack,
+					  unsigned long user_pc)
+{
+	struct sf_request *request =
+		open_request(unwinder, cpu, task, p, user_pc);
+
+	keep_stack(unwinder, cpu, request, p, stack);
+	close_request(request);
 }
 
 static struct sf_pending kernel_part(struct sf_unwinder *unwinder, u32 role,
@@ -301,22 +356,23 @@ void sf_request_waits(struct sf_unwinder *unwinder, struct sf_cpu *cpu,
 {
 	struct sf_long_waits *waits = &cpu->long_waits;
 	u32 kinds = waits->kinds;
-	struct sf_pending part;
+	struct sf_request *request;
+	struct sf_pending stack;
 	bool is_booked;
 
 	waits->kinds = 0;
 	if (!within_rate(unwinder, cpu, 1 + !is_power_of_2(kinds), task->since))
 		return;
 
-	is_booked = kernel_stack(unwinder, task, p, 0, task->since, &part);
-	part.key.peer = waits->waker;
+	is_booked = kernel_stack(unwinder, task, p, 0, task->since, &stack);
+	stack.key.peer = waits->waker;
+	request = open_request(unwinder, cpu, task, p, 0);
 	for (; kinds; kinds &= kinds - 1) {
-		struct sf_pending stack = part;
-
 		stack.key.kind = __ffs(kinds);
 		stack.weight_ns = waits->ns[stack.key.kind];
-		request_stack(unwinder, cpu, task, p, &stack, 0);
+		keep_stack(unwinder, cpu, request, p, &stack);
 	}
+	close_request(request);
 	if (is_booked)
 		sf_probe_end(cpu, task, sf_clock());
 }

@@ -6,7 +6,6 @@
 
 /* A stack that has been seen this often gets a per-CPU row, if one is free. */
 #define RECURRING 32
-#define PERCPU_WAYS 4
 
 static int init_set(struct sf_word_set *set, size_t memory)
 {
@@ -102,42 +101,18 @@ u32 sf_stacks_add_frames(struct sf_stacks *store, const u64 *frames, u32 count)
 	return count ? intern(&store->frames, frames, count, 0) : 0;
 }
 
-/* The key's per-CPU row, or a free one that it may take, or NULL. */
-static struct sf_percpu_stack *
-find_percpu_row(struct sf_percpu_stacks *percpu_rows, const u64 *key)
-{
-	u64 first = hash_64(key[0] + rol64(key[1], 21) + rol64(key[2], 42),
-			    SF_PERCPU_STACK_BITS);
-	u32 i;
-
-	for (i = 0; i < PERCPU_WAYS; i++) {
-		struct sf_percpu_stack *own = &percpu_rows->slots[first ^ i];
-
-		if (!own->id ||
-		    (own->key[2] == key[2] && own->key[1] == key[1] &&
-		     own->key[0] == key[0]))
-			return own;
-	}
-	return NULL;
-}
-
 /* False if the stack, or a part of it, found no room. */
 bool sf_stacks_add(struct sf_stacks *store,
 		   struct sf_percpu_stacks *percpu_rows,
 		   const struct sf_stack_key *key, u64 count, u64 weight_ns)
 {
+	struct sf_percpu_stack *own = sf_percpu_stack_of(percpu_rows, key);
 	const u64 *words = (const u64 *)key;
-	struct sf_percpu_stack *own = find_percpu_row(percpu_rows, words);
 	struct sf_stack *stack;
 	u32 id;
 
-	static_assert(sizeof(*key) == 3 * sizeof(u64));
-	if (likely(own && own->id)) {
-		WRITE_ONCE(own->count, own->count + count);
-		WRITE_ONCE(own->weight_ns, own->weight_ns + weight_ns);
+	if (sf_stacks_add_recurring(percpu_rows, key, count, weight_ns))
 		return true;
-	}
-
 	if (key->kernel == SF_NO_ROOM || key->user == SF_NO_ROOM)
 		return false;
 	id = intern(&store->stacks, words, sizeof(*key) / sizeof(u64),

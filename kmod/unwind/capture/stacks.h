@@ -8,6 +8,7 @@
 #ifndef _SCHEDFLOW_UNWIND_CAPTURE_STACKS_H
 #define _SCHEDFLOW_UNWIND_CAPTURE_STACKS_H
 
+#include <linux/hash.h>
 #include <schedflow/stacks.h>
 
 #include "store/arena.h"
@@ -50,6 +51,7 @@ struct sf_percpu_stack {
 };
 
 #define SF_PERCPU_STACK_BITS 8
+#define SF_PERCPU_STACK_WAYS 4
 
 /* Written by its own CPU alone, with interrupts off. Any CPU may read it. */
 struct sf_percpu_stacks {
@@ -70,6 +72,42 @@ u32 sf_stacks_add_frames(struct sf_stacks *store, const u64 *frames, u32 count);
 bool sf_stacks_add(struct sf_stacks *store,
 		   struct sf_percpu_stacks *percpu_rows,
 		   const struct sf_stack_key *key, u64 count, u64 weight_ns);
+
+/* The key's per-CPU row, or a free one that it may take, or NULL. */
+static __always_inline struct sf_percpu_stack *sf_percpu_stack_of(
+	struct sf_percpu_stacks *percpu_rows, const struct sf_stack_key *key)
+{
+	const u64 *words = (const u64 *)key;
+	u64 first =
+		hash_64(words[0] + rol64(words[1], 21) + rol64(words[2], 42),
+			SF_PERCPU_STACK_BITS);
+	u32 i;
+
+	static_assert(sizeof(*key) == 3 * sizeof(u64));
+	for (i = 0; i < SF_PERCPU_STACK_WAYS; i++) {
+		struct sf_percpu_stack *own = &percpu_rows->slots[first ^ i];
+
+		if (!own->id ||
+		    (own->key[2] == words[2] && own->key[1] == words[1] &&
+		     own->key[0] == words[0]))
+			return own;
+	}
+	return NULL;
+}
+
+/* False, with nothing added, unless the stack has a row on this CPU. */
+static __always_inline bool sf_stacks_add_recurring(
+	struct sf_percpu_stacks *percpu_rows, const struct sf_stack_key *key,
+	u64 count, u64 weight_ns)
+{
+	struct sf_percpu_stack *own = sf_percpu_stack_of(percpu_rows, key);
+
+	if (unlikely(!own || !own->id))
+		return false;
+	WRITE_ONCE(own->count, own->count + count);
+	WRITE_ONCE(own->weight_ns, own->weight_ns + weight_ns);
+	return true;
+}
 
 /* An id is one more than the entry's place in the arena, in words. */
 static inline struct sf_words *sf_words_of(const struct sf_word_set *set,

@@ -50,6 +50,8 @@ struct sf_request {
 	raw_spinlock_t lock;
 	struct callback_head work;
 	struct sf_unwinder *unwinder;
+	struct sf_task
+		*slot; /* its own; may be gone once the unwinder is closed */
 	struct task_struct *task; /* pinned while the work is queued, or NULL */
 	/* A walk is right only if these still hold: signals move the stack. */
 	u64 exec_id;
