@@ -7,26 +7,39 @@
 /* Of a path of work that may still grow, a CPU keeps a copy for each such part. */
 #define GROWTH_PART 64
 
-static u8 *hint_for(struct sf_task *task, enum sf_state state, u32 culprit)
+static __always_inline u8 *hint_for(struct sf_task *task, enum sf_state state,
+				    u32 culprit)
 {
 	return &task->critical.hints[FIRST_SHARED_HINT +
 				     (3 * culprit + state) %
 					     (SF_NR_HINTS - FIRST_SHARED_HINT)];
 }
 
-/* For time that is neither run nor a wait that its task has noted. */
-void sf_critical_add(struct sf_task *task, enum sf_state state, u32 culprit,
-		     u64 ns)
+static __always_inline void add(struct sf_task *task, enum sf_state state,
+				u32 culprit, u64 ns)
 {
 	if (!task->critical.is_followed)
 		return;
-	sf_trail_add(&task->trail, sf_trail_key(task->role, state, culprit),
-		     hint_for(task, state, culprit), ns);
 	task->trail.until += ns;
 	if (state == SF_SLEEP)
 		task->trail.asleep_ns += ns;
 	if (state == SF_THROTTLE)
 		task->critical.saved_ns += ns;
+	sf_trail_add(&task->trail, sf_trail_key(task->role, state, culprit),
+		     hint_for(task, state, culprit), ns);
+}
+
+/* For time that is neither run nor a wait that its task has noted. */
+void sf_critical_add(struct sf_task *task, enum sf_state state, u32 culprit,
+		     u64 ns)
+{
+	add(task, state, culprit, ns);
+}
+
+/* The same for probe time, of which each stack has some. */
+void sf_critical_probed(struct sf_task *task, u64 ns)
+{
+	add(task, SF_PROBE, SF_ROLE_NONE, ns);
 }
 
 /* @task is on a runqueue again. @state is sleep, device or blocked. */

@@ -64,6 +64,7 @@ void sf_critical_follow(const struct sf_cpu *cpu, struct sf_task *task,
 void sf_critical_settle(struct sf_task *task);
 void sf_critical_add(struct sf_task *task, enum sf_state state, u32 culprit,
 		     u64 ns);
+void sf_critical_probed(struct sf_task *task, u64 ns);
 void sf_critical_slept(struct sf_task *task, enum sf_state state, u32 waker,
 		       u64 ns);
 void sf_critical_blame(struct sf_task *task, enum sf_state state, u32 culprit,

@@ -74,15 +74,40 @@ static u32 evict(struct sf_trail *trail)
 	add_to_overflow(trail, trail->keys[least], trail->ns[least]);
 	trail->overflow.least_ns = next_least_ns;
 	trail->overflow.refused_ns = 0;
+	memset(trail->overflow.refused, 0, sizeof(trail->overflow.refused));
 	return least;
+}
+
+static __always_inline bool was_refused(const struct sf_trail *trail, u64 key)
+{
+	u32 i;
+
+	if (trail->count < SF_TRAIL_CELLS)
+		return false;
+	for (i = 0; i < SF_TRAIL_REFUSED; i++)
+		if (trail->overflow.refused[i] == key)
+			return true;
+	return false;
+}
+
+static void note_refusal(struct sf_trail_overflow *overflow, u64 key)
+{
+	u32 i;
+
+	for (i = SF_TRAIL_REFUSED - 1; i; i--)
+		overflow->refused[i] = overflow->refused[i - 1];
+	overflow->refused[0] = key;
 }
 
 void sf_trail_add_slow(struct sf_trail *trail, u64 key, u8 *hint, u64 ns)
 {
 	struct sf_trail_overflow *overflow = &trail->overflow;
-	u32 cell, count = trail->count;
+	bool is_absent = was_refused(trail, key);
+	u32 count = trail->count;
+	u64 cell;
 
-	for (cell = 0; cell < count; cell++) {
+	/* The oldest cells are the likeliest to stand still. */
+	for (cell = is_absent ? 0 : count; cell--;) {
 		if (trail->keys[cell] == key) {
 			trail->ns[cell] += ns;
 			trail->touched |= BIT(cell);
@@ -91,6 +116,7 @@ void sf_trail_add_slow(struct sf_trail *trail, u64 key, u8 *hint, u64 ns)
 		}
 	}
 	if (count < SF_TRAIL_CELLS) {
+		cell = count;
 		trail->count = count + 1;
 		if (count + 1 == SF_TRAIL_CELLS)
 			memset(overflow, 0, sizeof(*overflow));
@@ -98,6 +124,8 @@ void sf_trail_add_slow(struct sf_trail *trail, u64 key, u8 *hint, u64 ns)
 		   overflow->refused_ns + ns >= PATIENCE * overflow->least_ns) {
 		cell = evict(trail);
 	} else {
+		if (!is_absent)
+			note_refusal(overflow, key);
 		overflow->refused_ns += ns;
 		add_to_overflow(trail, key, ns);
 		trail->touched |= SF_OVERFLOW_TOUCHED;

@@ -20,6 +20,7 @@
 #include "store/util.h"
 
 #define SF_TRAIL_CELLS 40
+#define SF_TRAIL_REFUSED 4
 
 /* In sf_trail.touched, after the cells' bits. */
 #define SF_OVERFLOW_TOUCHED BIT(SF_TRAIL_CELLS)
@@ -46,6 +47,8 @@ struct sf_trail {
 		u64 least_ns; /* of the cells that the last newcomer has left */
 		u64 refused_ns; /* since then */
 		u64 state_ns[SF_NR_STATES];
+		/* The latest such keys, which so need no search; or 0. */
+		u64 refused[SF_TRAIL_REFUSED];
 	} overflow;
 };
 

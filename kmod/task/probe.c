@@ -37,6 +37,6 @@ void sf_probe_end(struct sf_cpu *cpu, struct sf_task *task, u64 now)
 void sf_add_probe_time(struct sf_cpu *cpu, struct sf_task *task, u64 ns)
 {
 	sf_add_role_time(cpu, task->role, SF_PROBE, ns);
-	sf_critical_add(task, SF_PROBE, SF_ROLE_NONE, ns);
+	sf_critical_probed(task, ns);
 	sf_add_time(cpu, task->token, SF_PART_PROBE, ns);
 }

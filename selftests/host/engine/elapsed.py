@@ -119,6 +119,23 @@ class CriticalPath(unittest.TestCase):
             self.assertGreater(path[f"late-{letter}", "run", None],
                                0.97 * 10000 * (20 * US - 10))
 
+    def test_a_role_that_was_turned_away_is_found_once_it_has_a_cell(self):
+        """By a second thread, which has to search for that cell."""
+        def late_ns(last_ns):
+            m, now = Machine("first"), 0
+            for name in [f"early-{a}{b}" for a in "abcdef" for b in "abcdefg"]:
+                now += 100 * US
+                m.hop(now, name)
+            for turn in range(400):
+                now += 20 * US
+                m.hop(now, "other" if turn % 2 else "late#1")
+            m.hop(now + 20 * US, "late#2")
+            now += 20 * US + last_ns
+            m.switch(now, IDLE, "dead")
+            return m.stop(now).critical["command"]["late", "run", None]
+
+        self.assertEqual(late_ns(50) - late_ns(20), 30)
+
     def test_the_forecast_follows_the_second_longest_chain(self):
         """Without worker's wait, main's own 600 would come last."""
         m = Machine("main", "hog")
