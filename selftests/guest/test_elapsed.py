@@ -8,7 +8,7 @@ import signal
 import time
 from pathlib import Path
 
-from harness import (MS, Report, finish, long_test, near, note, one_cpu,
+from harness import (FILES, MS, Report, finish, long_test, near, note, one_cpu,
                      record, run, spawn, start_recorder, stay_on_cpu,
                      stress_test, test, timed_test, version_sensitive,
                      wait_for)
@@ -215,6 +215,23 @@ def a_neighbour_of_the_recorder_adds_no_elapsed_time():
     one_cpu()
     run("sh", "-c", "workload neighbour 0 & sleep 0.1;"
         "schedflow record -f --interval 200ms -- sleep 0.5; kill $!")
+    assert stopped_late_by() < 30 * MS
+
+
+@version_sensitive
+@test
+def a_neighbour_of_the_recorder_delays_no_other_end():
+    """Neither that of -d, nor that of the processes of -p."""
+    one_cpu()
+    start = "workload neighbour 0 & busy=$!; sleep 0.1; mkfifo end;"
+    recorder = "schedflow record -f --interval 200ms"
+    run("sh", "-c", f"{start} {recorder} -a -d 500ms; kill $busy; rm end")
+    near(Report()["elapsed_ns"], 500 * MS, "the duration", 0.06)
+    # The second process goes on for half a second from the start of tracing.
+    run("sh", "-c", f"""{start} cat end & first=$!
+        (until grep -qs 1 {FILES}/enable; do sleep 0.01; done
+            : >end; exec sleep 0.5) &
+        {recorder} -p $!,$first; kill $busy""")
     assert stopped_late_by() < 30 * MS
 
 

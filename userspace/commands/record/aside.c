@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
 #include <linux/sched.h>
 #include <poll.h>
 #include <pthread.h>
@@ -17,7 +18,7 @@
 /* A thread starves if it gets under a quarter of such a period. */
 #define PERIOD_NS (20 * NS_PER_MS)
 
-/* How long it may take, under its own policy, to act on the command's end. */
+/* How long it may take, under its own policy, to act on the end of the run. */
 #define GRACE_US 2000
 
 #define LONGEST_SLICE_NS (100 * NS_PER_MS)
@@ -36,7 +37,10 @@ struct aside {
 	clockid_t clock; /* of its CPU time */
 	struct scheduling own;
 	int timer;
-	int command; /* a pidfd, or -1 */
+	int end_timer;
+	/* Pidfds. The guard closes them from the last, as their processes end. */
+	int *processes;
+	size_t nr_processes;
 	pthread_t guard;
 	atomic_ullong used_ns; /* at the last look */
 	atomic_bool is_closing;
@@ -55,7 +59,7 @@ static void set_timer(const struct aside *aside, long ns)
 }
 
 /*
- * Until tracing stops, the command's elapsed time grows. But CFS charges 341 times
+ * Until tracing stops, the elapsed time grows. But CFS charges 341 times
  * for what runs as SCHED_IDLE: after 3 ms, a neighbour keeps the CPU for a second.
  */
 static void hurry(const struct aside *aside)
@@ -78,18 +82,31 @@ static void check_progress(struct aside *aside)
 		schedule_as(aside, &aside->own);
 }
 
+static int last_process(const struct aside *aside)
+{
+	return aside->nr_processes ? aside->processes[aside->nr_processes - 1] :
+				     -1;
+}
+
 static void *guard(void *argument)
 {
 	struct aside *aside = argument;
-	struct pollfd events[] = { { .fd = aside->command, .events = POLLIN },
-				   { .fd = aside->timer, .events = POLLIN } };
+	struct pollfd events[] = {
+		{ .fd = last_process(aside), .events = POLLIN },
+		{ .fd = aside->end_timer, .events = POLLIN },
+		{ .fd = aside->timer, .events = POLLIN },
+	};
 	__u64 periods;
 
 	while (!aside->is_closing && poll(events, ARRAY_SIZE(events), -1) > 0) {
-		if (events[0].revents)
+		if (events[0].revents && aside->nr_processes > 1) {
+			close(aside->processes[--aside->nr_processes]);
+			events[0].fd = last_process(aside);
+		} else if (events[0].revents || events[1].revents) {
 			hurry(aside);
-		else if (read(aside->timer, &periods, sizeof(periods)) > 0)
+		} else if (read(aside->timer, &periods, sizeof(periods)) > 0) {
 			check_progress(aside);
+		}
 	}
 	return NULL;
 }
@@ -97,11 +114,19 @@ static void *guard(void *argument)
 static void free_aside(struct aside *aside)
 {
 	close(aside->timer);
-	close(aside->command);
+	close(aside->end_timer);
+	while (aside->nr_processes)
+		close(aside->processes[--aside->nr_processes]);
+	free(aside->processes);
 	free(aside);
 }
 
-struct aside *aside_open(pid_t command)
+static int open_timer(void)
+{
+	return timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+}
+
+struct aside *aside_open(const struct pollfd *processes, size_t nr_processes)
 {
 	struct aside *aside;
 
@@ -111,14 +136,25 @@ struct aside *aside_open(pid_t command)
 	aside->tid = gettid();
 	syscall(SYS_sched_getattr, 0, &aside->own, sizeof(aside->own), 0);
 	pthread_getcpuclockid(pthread_self(), &aside->clock);
-	aside->command = (int)syscall(SYS_pidfd_open, command, 0);
-	aside->timer =
-		timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+	aside->timer = open_timer();
+	aside->end_timer = open_timer();
+	for (size_t i = 0; i < nr_processes; i++)
+		*ARRAY_PUSH(aside->processes, aside->nr_processes) =
+			fcntl(processes[i].fd, F_DUPFD_CLOEXEC, 0);
 	if (aside->timer >= 0 &&
 	    !pthread_create(&aside->guard, NULL, guard, aside))
 		return aside;
 	free_aside(aside);
 	return NULL;
+}
+
+void aside_set_end(struct aside *aside, __u64 end_ns)
+{
+	const struct itimerspec end = { .it_value = timespec_of(end_ns) };
+
+	if (aside)
+		timerfd_settime(aside->end_timer, TFD_TIMER_ABSTIME, &end,
+				NULL);
 }
 
 void aside_close(struct aside *aside)

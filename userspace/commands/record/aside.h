@@ -8,17 +8,23 @@
 #ifndef SCHEDFLOW_COMMANDS_RECORD_ASIDE_H
 #define SCHEDFLOW_COMMANDS_RECORD_ASIDE_H
 
-#include <sys/types.h>
+#include <linux/types.h>
+#include <poll.h>
+#include <stddef.h>
 
 struct aside;
 
 /*
  * For the calling thread. Returns NULL, which the others accept, if that could
- * not leave SCHED_IDLE again. From the end of the process @command, unless that is
- * 0, until aside_close(), no ordinary task can keep the thread waiting.
+ * not leave SCHED_IDLE again. Once all @processes have ended, if there are any, and
+ * until aside_close(), no ordinary task can keep the thread waiting. They are
+ * pidfds, which stay the caller's.
  */
-struct aside *aside_open(pid_t command);
+struct aside *aside_open(const struct pollfd *processes, size_t nr_processes);
 void aside_close(struct aside *aside);
+
+/* Likewise from @end_ns on. */
+void aside_set_end(struct aside *aside, __u64 end_ns);
 
 void aside_begin(struct aside *aside);
 void aside_end(struct aside *aside);

@@ -156,6 +156,8 @@ enum stop_reason record_intervals(struct recorder *recorder)
 	__u64 end_ns = duration_ns ? start_ns + duration_ns : ~0ULL;
 
 	recorder->end_ns = end_ns;
+	if (duration_ns)
+		aside_set_end(recorder->aside, end_ns);
 	if (do_chores(recorder, true))
 		return STOP_FAILURE;
 	recorder->events.since_ns = latest(recorder)->start_ns;

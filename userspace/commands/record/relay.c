@@ -165,7 +165,7 @@ static int wait_for_change(struct relay *relay, __u64 ns)
 
 static void *run(void *argument)
 {
-	struct aside *aside = aside_open(0);
+	struct aside *aside = aside_open(NULL, 0);
 	struct relay *relay = argument;
 	size_t moved = 0;
 

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "commands/commands.h"
 #include "commands/record/recorder.h"
@@ -115,6 +117,21 @@ static int explain_refused_start(void)
 	return -1;
 }
 
+/* It is told of the processes whose end stops the recording. */
+static struct aside *open_aside(const struct recorder *recorder)
+{
+	const struct watch *watch = &recorder->watch;
+	struct pollfd command = {};
+	struct aside *aside;
+
+	if (watch->follows_processes)
+		return aside_open(watch->fds + 1, watch->nr_fds - 1);
+	command.fd = (int)syscall(SYS_pidfd_open, recorder->workload.pid, 0);
+	aside = aside_open(&command, command.fd >= 0);
+	close(command.fd);
+	return aside;
+}
+
 int start_tracing(struct recorder *recorder)
 {
 	const struct record_options *options = recorder->options;
@@ -136,7 +153,7 @@ int start_tracing(struct recorder *recorder)
 	note_conditions(recorder);
 	if (recorder->server && server_start(recorder->server))
 		return -1;
-	recorder->aside = aside_open(recorder->workload.pid);
+	recorder->aside = open_aside(recorder);
 	ext_meter_open(&recorder->sched_ext,
 		       options->decisions && !options->no_callback_times);
 
