@@ -175,15 +175,16 @@ def grade(stacks: list[Stack]) -> str:
 
 
 def explain(stacks: list[Stack]) -> None:
-    reasons: collections.Counter[str] = collections.Counter()
+    faults: collections.Counter[str] = collections.Counter()
+    unnamed: collections.Counter[str] = collections.Counter()
     for stack in stacks:
         if stack.fault:
             last = "".join(f" at {frame.name or hex(frame.offset)} {frame.file}"
                            for frame in stack.user[-1:])
-            reasons[stack.fault + last] += stack.count
+            faults[stack.fault + last] += stack.count
         for file in {frame.file for frame in stack.user if not frame.name}:
-            reasons[f"no name in {file or 'anonymous code'}"] += stack.count
-    for reason, count in reasons.most_common(10):
+            unnamed[f"no name in {file or 'anonymous code'}"] += stack.count
+    for reason, count in faults.most_common(10) + unnamed.most_common(5):
         print(f"{count:30}  {reason}")
 
 
