@@ -10,6 +10,7 @@ import collections
 import re
 import struct
 import subprocess
+from pathlib import Path
 
 X86_NAMES = "rax rdx rcx rbx rsi rdi rbp rsp".split()
 Machine = collections.namedtuple("Machine", "sp fp ra names")
@@ -254,6 +255,14 @@ def readelf_rbx(path):
     return sorted(ranges)
 
 
+def constructors(path):
+    """Their addresses, and those of the destructors."""
+    data, where = Path(path).read_bytes(), sections(path)
+    return [address for name in where.keys() & {".init_array", ".fini_array"}
+            for address, in struct.iter_unpack(
+                "<Q", data[where[name][0]:sum(where[name])])]
+
+
 def follow_stubs(path):
     """The ranges of code without CFI, by what objdump says that it does."""
     arm64 = "AArch64" in readelf(path, "-h")
@@ -278,7 +287,10 @@ def follow_stubs(path):
             pending = effects.get(" ".join(text.split()))
         ends = [start for start, _ in changes[1:]] + [sum(where[name])]
         ranges += [(at, end, row) for (at, row), end in zip(changes, ends)]
-    return ranges
+    described = readelf_rows(path)[0]
+    ranges += [(at, at + 1, entry) for at in map(offset_of, constructors(path))
+               if not row_at(described, at)]
+    return sorted(ranges)
 
 
 def differences(truth, table):

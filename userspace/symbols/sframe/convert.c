@@ -97,8 +97,10 @@ static void fill_gap(struct converter *converter, uint64_t start, uint64_t end)
 		if (stub->edges[0] < start || stub->edges[STUB_PARTS] > end)
 			continue;
 		for (int part = 0; part < STUB_PARTS; part++)
-			add_range(converter, stub->edges[part],
-				  stub->edges[part + 1], &stub->rules[part]);
+			if (stub->edges[part] < stub->edges[part + 1])
+				add_range(converter, stub->edges[part],
+					  stub->edges[part + 1],
+					  &stub->rules[part]);
 		start = stub->edges[STUB_PARTS];
 	}
 	if (entry && start <= entry && entry < end &&
@@ -331,8 +333,27 @@ static void add_rbx_rows(struct converter *converter,
 	encode_end_of_function(&converter->encoder);
 }
 
-/* The dynamic linker's trampolines keep their CFA in rbx, and call only it. */
-static void describe_rbx(struct converter *converter)
+/* Such a function has no rule for the caller's SP, so it is left to the frame pointer. */
+static void mark_stack_switch(struct converter *converter,
+			      const struct function *function)
+{
+	const struct eh_frame *frame = &converter->frame;
+	uint64_t start = SF_SWITCH_ROWS + function->offset;
+	struct cfi_run run;
+
+	cfi_start(&run, &frame->cies[function->cie],
+		  eh_frame_code(frame, function), function->address);
+	if (!cfi_next_row(&run) || run.state.rules.sp.kind != RULE_UNDEFINED)
+		return;
+	encode_range(&converter->encoder, start, start + function->size,
+		     &outermost, false);
+	encode_end_of_function(&converter->encoder);
+}
+
+/* Leaves out those that overlap an earlier one. */
+static void for_each_function(struct converter *converter,
+			      void (*add)(struct converter *converter,
+					  const struct function *function))
 {
 	const struct eh_frame *frame = &converter->frame;
 	uint64_t reached = 0;
@@ -341,30 +362,7 @@ static void describe_rbx(struct converter *converter)
 		const struct function *function = &frame->functions[i];
 
 		if (function->offset >= reached)
-			add_rbx_rows(converter, function);
-		reached = MAX(reached, function->offset + function->size);
-	}
-}
-
-/* They have no rule for the caller's SP, so they are left to the frame pointer. */
-static void mark_stack_switches(struct converter *converter)
-{
-	const struct eh_frame *frame = &converter->frame;
-	uint64_t reached = 0;
-
-	for (size_t i = 0; i < frame->nr_functions; i++) {
-		const struct function *function = &frame->functions[i];
-		uint64_t start = SF_SWITCH_ROWS + function->offset;
-		struct cfi_run run;
-
-		cfi_start(&run, &frame->cies[function->cie],
-			  eh_frame_code(frame, function), function->address);
-		if (function->offset >= reached && cfi_next_row(&run) &&
-		    run.state.rules.sp.kind == RULE_UNDEFINED) {
-			encode_range(&converter->encoder, start,
-				     start + function->size, &outermost, false);
-			encode_end_of_function(&converter->encoder);
-		}
+			add(converter, function);
 		reached = MAX(reached, function->offset + function->size);
 	}
 }
@@ -377,11 +375,12 @@ static int make_table(struct converter *converter, const struct image *image,
 	converter->encoder.machine = converter->machine;
 	convert_functions(converter);
 	if ((uint64_t)image->status.st_size < SF_RBX_ROWS) {
+		/* ld.so's trampolines keep their CFA in rbx, and call only it. */
 		if (converter->machine == &x86_64 &&
 		    converter->stubs.loader_entry)
-			describe_rbx(converter);
+			for_each_function(converter, add_rbx_rows);
 		if (converter->is_go)
-			mark_stack_switches(converter);
+			for_each_function(converter, mark_stack_switch);
 	}
 	is_full = table_is_full(&converter->encoder);
 	encode_finish(&converter->encoder, table);

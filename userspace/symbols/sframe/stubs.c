@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "symbols/sframe/stubs.h"
 
@@ -116,6 +117,34 @@ static void find_init(struct stubs *stubs, struct image *image,
 	free(code);
 }
 
+/*
+ * crtbegin.o's constructor and destructor have no CFI, and nearly all their time is
+ * a page fault at the first instruction. There any function has its caller's stack.
+ */
+static void find_listed(struct stubs *stubs, struct image *image,
+			const struct machine *machine, const char *name)
+{
+	const Elf64_Shdr *list = image_section(image, name);
+	size_t word = image->is_32_bit ? sizeof(Elf32_Addr) :
+					 sizeof(Elf64_Addr);
+	size_t count = list ? MIN(list->sh_size / word, MAX_LISTED_STUBS) : 0;
+	uint8_t *words;
+
+	words = count ? image_read(image, list->sh_offset, count * word) : NULL;
+	for (size_t i = 0; words && i < count; i++) {
+		const Elf64_Phdr *segment;
+		Elf64_Addr address = 0;
+
+		memcpy(&address, words + i * word, word);
+		segment = image_segment_at(image, address);
+		/* lld leaves 0 here, and the address to the relocation. */
+		if (address && segment && segment->p_flags & PF_X)
+			add_stub(stubs, machine,
+				 segment_offset(segment, address), 1, 1, 1);
+	}
+	free(words);
+}
+
 /* Only its head touches the stack, and the return address stays in x30. */
 static void find_arm64_plt(struct stubs *stubs, struct image *image,
 			   const struct machine *machine)
@@ -197,6 +226,13 @@ static void find_context_start(struct stubs *stubs, struct image *image,
 	}
 }
 
+static int by_start(const void *left, const void *right)
+{
+	const struct stub *a = left, *b = right;
+
+	return (a->edges[0] > b->edges[0]) - (a->edges[0] < b->edges[0]);
+}
+
 void find_stubs(struct stubs *stubs, struct image *image,
 		const struct machine *machine, const struct eh_frame *frame)
 {
@@ -208,4 +244,7 @@ void find_stubs(struct stubs *stubs, struct image *image,
 	if (image->header.e_machine == EM_AARCH64)
 		find_arm64_plt(stubs, image, machine);
 	find_init(stubs, image, machine, ".fini");
+	find_listed(stubs, image, machine, ".init_array");
+	find_listed(stubs, image, machine, ".fini_array");
+	qsort(stubs->list, stubs->count, sizeof(*stubs->list), by_start);
 }

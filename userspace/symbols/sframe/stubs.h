@@ -7,7 +7,10 @@
 
 #define STUB_PARTS 3
 
-/* In file offsets. Part N lies between edges N and N + 1, and is not empty. */
+/* Of each list of constructors. Only those with a priority precede the runtime's. */
+#define MAX_LISTED_STUBS 8
+
+/* In file offsets. Part N lies between edges N and N + 1. */
 struct stub {
 	uint64_t edges[STUB_PARTS + 1];
 	struct rules rules[STUB_PARTS];
@@ -16,7 +19,8 @@ struct stub {
 struct stubs {
 	uint64_t loader_entry; /* a file offset, or 0 in any other file */
 	uint64_t context_start; /* what makecontext() returns to; likewise */
-	struct stub list[3]; /* .init, .plt and .fini, or fewer */
+	/* .init, .plt, .fini, and the starts of listed functions; in order. */
+	struct stub list[3 + 2 * MAX_LISTED_STUBS];
 	int count;
 };
 
