@@ -228,8 +228,10 @@ def snapshots_keep_out_of_the_way():
     one_cpu()
     # As on 8 CPUs. A slice that is shorter than a nap would end in time anyway.
     set_for_test(slice_file(), 3 * MS)
+    # Of the 400 roles that there is room for, PREEMPT_RT's threads take more.
+    names = 340 - sum(entry.isdigit() for entry in os.listdir("/proc"))
     recorder = start_recorder("-a", "--group", "name", "--interval", "100ms")
-    run("workload", "names", 280)
+    run("workload", "names", names)
     run("workload", "sleeper", 1500, 0, 0)
     report = finish(recorder)
     note(report.culprits("sleeper"))
