@@ -13,6 +13,8 @@ def features_says_what_is_missing():
     assert dict(re.findall(r"^(\w+) +no +needs (CONFIG_\w+)", read("features"),
                            re.M)) == {
         "cgroups": "CONFIG_CGROUPS", "bpf": "CONFIG_BPF_EVENTS",
+        "eevdf": "CONFIG_FAIR_GROUP_SCHED",
+        "sched_ext": "CONFIG_SCHED_CLASS_EXT",
         **dict.fromkeys("pipe unix tcp udp eventfd marker".split(),
                         "CONFIG_FUNCTION_TRACER")}
     said = run("schedflow", "record", "--group", "cgroup", "--", "true",
