@@ -350,10 +350,11 @@ static void mark_stack_switch(struct converter *converter,
 	encode_end_of_function(&converter->encoder);
 }
 
+typedef void (*add_function_fn)(struct converter *converter,
+				const struct function *function);
+
 /* Leaves out those that overlap an earlier one. */
-static void for_each_function(struct converter *converter,
-			      void (*add)(struct converter *converter,
-					  const struct function *function))
+static void add_each_function(struct converter *converter, add_function_fn add)
 {
 	const struct eh_frame *frame = &converter->frame;
 	uint64_t reached = 0;
@@ -378,9 +379,9 @@ static int make_table(struct converter *converter, const struct image *image,
 		/* ld.so's trampolines keep their CFA in rbx, and call only it. */
 		if (converter->machine == &x86_64 &&
 		    converter->stubs.loader_entry)
-			for_each_function(converter, add_rbx_rows);
+			add_each_function(converter, add_rbx_rows);
 		if (converter->is_go)
-			for_each_function(converter, mark_stack_switch);
+			add_each_function(converter, mark_stack_switch);
 	}
 	is_full = table_is_full(&converter->encoder);
 	encode_finish(&converter->encoder, table);
