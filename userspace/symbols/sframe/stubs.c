@@ -18,6 +18,8 @@
 
 #define ARM64_NOP 0xd503201f
 #define ARM64_BTI_C 0xd503245f
+#define ARM64_PACIASP 0xd503233f
+#define ARM64_AUTIASP 0xd50323bf
 #define ARM64_PUSH_X16_X30 0xa9bf7bf0
 #define ARM64_PUSH_X29_X30 0xa9bf7bfd
 #define ARM64_POP_X29_X30 0xa8c17bfd
@@ -51,7 +53,7 @@ static size_t after_first(const uint8_t *code, uint32_t first)
 	size_t at = 0;
 
 	if (is_at(code, X86_ENDBR64) || is_at(code, ARM64_BTI_C) ||
-	    is_at(code, ARM64_NOP))
+	    is_at(code, ARM64_NOP) || is_at(code, ARM64_PACIASP))
 		at += INSTRUCTION_SIZE;
 	return is_at(code + at, first) ? at + INSTRUCTION_SIZE : 0;
 }
@@ -92,7 +94,7 @@ static void find_init(struct stubs *stubs, struct image *image,
 	const struct init_shape *shape = is_x86 ? &x86_init : &arm64_init;
 	const Elf64_Shdr *section = image_section(image, name);
 	size_t size = section ? section->sh_size : 0;
-	size_t pushed, popped;
+	size_t pushed, popped, ret;
 	uint8_t *code;
 
 	if (size < 2UL * INSTRUCTION_SIZE + shape->ret_size ||
@@ -102,16 +104,22 @@ static void find_init(struct stubs *stubs, struct image *image,
 	if (!code)
 		return;
 	pushed = after_first(code, shape->push);
-	popped = size - shape->ret_size;
+	ret = size - shape->ret_size;
+	popped = ret;
+	if (is_at(code + ret - INSTRUCTION_SIZE, ARM64_AUTIASP))
+		popped -= INSTRUCTION_SIZE;
 	if (pushed && pushed < popped &&
 	    is_at(code + popped - INSTRUCTION_SIZE, shape->pop) &&
-	    !memcmp(code + popped, &shape->ret, shape->ret_size)) {
+	    !memcmp(code + ret, &shape->ret, shape->ret_size)) {
 		struct stub *stub = add_stub(stubs, machine, section->sh_offset,
 					     pushed, popped, size);
 
 		if (!is_x86) {
 			stub->rules[1].ra = saved_at(-8);
 			stub->rules[1].fp = saved_at(-16);
+			/* It does no harm to strip what is not signed. */
+			for (int part = 0; part < STUB_PARTS; part++)
+				stub->rules[part].ra_is_signed = popped < ret;
 		}
 	}
 	free(code);
