@@ -18,8 +18,10 @@ class Terminal:
                   f"{command}; echo status $?; exec sleep 600")
 
     def tmux(self, *words):
+        # Python's readline exports these, and curses would keep to that size.
         return subprocess.run(
-            ["tmux", "-S", f"{self.home.name}/socket", *map(str, words)],
+            ["env", "-u", "LINES", "-u", "COLUMNS", "tmux",
+             "-S", f"{self.home.name}/socket", *map(str, words)],
             env={**os.environ, "SHELL": "/bin/sh", "LC_ALL": "C.UTF-8"},
             check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
 

@@ -156,6 +156,7 @@ class Symbols(NamesTest):
                 truth = {start + n: word for word, (start, size)
                          in symbols.items() for n in range(size)}
                 lines = run("addr2line", "-e", app, *map(hex, truth))
+                lines = re.sub(r" \(discriminator \d+\)", "", lines)
                 self.assertEqual(
                     [(p["name"], f"{p['source']}:{p['line']}") for p in
                      self.places(app, [address - bias for address in truth])],

@@ -117,7 +117,7 @@ class AgainstReadelf(unittest.TestCase):
     def check(self, prefix, abi, version, *flags):
         path = tools.native(prefix, *flags)
         found, rows = tools.readelf_rows(prefix, path, abi)
-        self.assertEqual(found, version)
+        self.assertIn(found, [version] if version else tools.VERSIONS.values())
         self.assertGreater(len(set(rows.values())), 5)
         offsets = range(max(rows) + 64)
         for offset, got in zip(offsets, rows_at(path.read_bytes(), offsets,
@@ -134,7 +134,7 @@ class AgainstReadelf(unittest.TestCase):
                          "needs scripts/setup arm64")
     def test_arm64(self):
         for flags in [], ["-no-pie", "-mbranch-protection=pac-ret"]:
-            self.check(tools.CROSS, ARM64, 1, *flags)
+            self.check(tools.CROSS, ARM64, tools.HOST_VERSION, *flags)
 
 
 class BadTables(unittest.TestCase):

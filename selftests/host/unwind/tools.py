@@ -20,6 +20,7 @@ ARM64, X86 = 2, 3
 CROSS = "aarch64-linux-gnu-"
 # Each release's binutils write this version.
 VERSIONS = {"bookworm": 1, "trixie": 2, "forky": 3}
+HOST_VERSION = VERSIONS.get(host.HOST_SUITE)  # None on other distributions
 
 
 def run(*command, **options):
@@ -62,12 +63,15 @@ def prefix(suite):
     if suite == host.HOST_SUITE:
         return ""
     root = roots.binutils(suite)
-    libraries = root / "usr/lib/x86_64-linux-gnu"
+    # Debian 12's packages still divide their libraries between the two.
+    libraries = [root / top / "x86_64-linux-gnu" for top in ("lib", "usr/lib")]
+    loader = next(path for place in libraries
+                  for path in place.glob("ld-linux-x86-64.so.2"))
     folder = scratch() / suite
     folder.mkdir()
     for name in "as", "ld", "readelf":
-        command = [libraries / "ld-linux-x86-64.so.2", "--library-path",
-                   libraries, root / f"usr/bin/x86_64-linux-gnu-{name}"]
+        command = [loader, "--library-path", ":".join(map(str, libraries)),
+                   root / f"usr/bin/x86_64-linux-gnu-{name}"]
         (folder / name).write_text(
             f'#!/bin/sh\nexec {shlex.join(map(str, command))} "$@"\n')
         (folder / name).chmod(0o755)
