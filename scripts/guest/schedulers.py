@@ -37,7 +37,8 @@ def _build(tree: Path, name: str, home: Path) -> None:
     if not shutil.which(compiler):
         raise Failure(f"{name} needs {compiler}; run scripts/setup schedulers")
     with cache.locked(f"build-{cache.digest(tree)}"):
-        run("make", "-s", JOBS, f"CLANG={compiler}", name,
+        # Stripping only makes bpftool smaller, and would need all of LLVM.
+        run("make", "-s", JOBS, f"CLANG={compiler}", "LLVM_STRIP=true", name,
             cwd=tree / "tools/sched_ext", merge_stderr=True)
     shutil.copy(tree / "tools/sched_ext/build/bin" / name, home)
 
