@@ -68,10 +68,16 @@ static void hurry(const struct aside *aside)
 					   SCHED_FLAG_RESET_ON_FORK,
 					   .priority = aside->own.priority ?:
 									     1 };
+	bool is_urgent = false;
 
-	/* The thread itself may set its policy meanwhile. */
-	for (usleep(GRACE_US); !aside->is_closing; usleep(GRACE_US))
-		schedule_as(aside, &urgent);
+	/*
+	 * By turns. Behind a real-time hog, only an ordinary task ever runs, while
+	 * the hog is throttled. And the thread itself may set its policy meanwhile.
+	 */
+	for (usleep(GRACE_US); !aside->is_closing; usleep(GRACE_US)) {
+		is_urgent = !is_urgent;
+		schedule_as(aside, is_urgent ? &urgent : &aside->own);
+	}
 }
 
 static void check_progress(struct aside *aside)
