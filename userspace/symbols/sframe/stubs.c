@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "symbols/sframe/stubs.h"
+#include "util/sort.h"
 
 #define MAX_INIT_SIZE 64
 #define MAX_CONTEXT_START_SIZE 48
@@ -234,13 +235,6 @@ static void find_context_start(struct stubs *stubs, struct image *image,
 	}
 }
 
-static int by_start(const void *left, const void *right)
-{
-	const struct stub *a = left, *b = right;
-
-	return (a->edges[0] > b->edges[0]) - (a->edges[0] < b->edges[0]);
-}
-
 void find_stubs(struct stubs *stubs, struct image *image,
 		const struct machine *machine, const struct eh_frame *frame)
 {
@@ -254,5 +248,5 @@ void find_stubs(struct stubs *stubs, struct image *image,
 	find_init(stubs, image, machine, ".fini");
 	find_listed(stubs, image, machine, ".init_array");
 	find_listed(stubs, image, machine, ".fini_array");
-	qsort(stubs->list, stubs->count, sizeof(*stubs->list), by_start);
+	ARRAY_SORT(stubs->list, stubs->count, compare_keys);
 }

@@ -12,7 +12,7 @@
 
 /* In file offsets. Part N lies between edges N and N + 1. */
 struct stub {
-	uint64_t edges[STUB_PARTS + 1];
+	uint64_t edges[STUB_PARTS + 1]; /* first, for compare_keys() */
 	struct rules rules[STUB_PARTS];
 };
 
