@@ -26,6 +26,15 @@ def by_state(path):
     return sums
 
 
+def with_a_full_trail():
+    """Return a machine on which 42 roles have run in turn, and its time."""
+    m, now = Machine("first"), 0
+    for name in [f"early-{a}{b}" for a in "abcdef" for b in "abcdefg"]:
+        now += 100 * US
+        m.hop(now, name)
+    return m, now
+
+
 class CriticalPath(unittest.TestCase):
     def check_up_to(self, lines, roles):
         """The last task to leave a CPU exits there."""
@@ -106,10 +115,7 @@ class CriticalPath(unittest.TestCase):
 
     def test_late_and_light_roles_displace_early_ones(self):
         """Each of them adds far less at a time than any cell has."""
-        m, now = Machine("first"), 0
-        for name in [f"early-{a}{b}" for a in "abcdef" for b in "abcdefg"]:
-            now += 100 * US
-            m.hop(now, name)
+        m, now = with_a_full_trail()
         for turn in range(60000):
             now += 20 * US
             m.hop(now, f"late-{'abcdef'[turn % 6]}")
@@ -122,10 +128,7 @@ class CriticalPath(unittest.TestCase):
     def test_a_role_that_was_turned_away_is_found_once_it_has_a_cell(self):
         """By a second thread, which has to search for that cell."""
         def late_ns(last_ns):
-            m, now = Machine("first"), 0
-            for name in [f"early-{a}{b}" for a in "abcdef" for b in "abcdefg"]:
-                now += 100 * US
-                m.hop(now, name)
+            m, now = with_a_full_trail()
             for turn in range(400):
                 now += 20 * US
                 m.hop(now, "other" if turn % 2 else "late#1")
