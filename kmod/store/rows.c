@@ -216,6 +216,7 @@ struct sf_row *sf_row_add(struct sf_store *store, u32 space,
 	struct sf_key above;
 	u32 i;
 
+	lockdep_assert_irqs_disabled();
 	if (row)
 		return row;
 	if (is->has_parent) {

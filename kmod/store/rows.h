@@ -60,6 +60,8 @@ static __always_inline bool sf_find_cached(struct sf_store_cpu *cpu, u32 table,
 {
 	struct sf_cached_row *cached = sf_cached_row(cpu, table, tag);
 
+	/* Few rows need a lock, so lockdep would seldom notice by itself. */
+	lockdep_assert_irqs_disabled();
 	if (unlikely(cached->tag != tag)) {
 		cached = sf_second_slot(cpu, cached);
 		if (cached->tag != tag)

@@ -318,8 +318,10 @@ void sf_engine_stop_runs(struct sf_engine *engine, u64 now)
 		if (!cpu)
 			continue;
 		sf_rt_throttle_update(&cpu->rt);
+		local_irq_disable();
 		if (cpu->history.count && sf_is_stand_in(cpu->running))
 			sf_close_run(cpu, cpu->running, now);
+		local_irq_enable();
 	}
 	sf_for_each_task(task, &engine->tasks)
 		if (task->state == SF_RUN)

@@ -96,14 +96,15 @@ static bool init_task(struct sf_task *task, void *data)
 static struct sf_task *track(struct arrival *arrival)
 {
 	const struct scene *scene = arrival->scene;
+	const void *key = key_of(scene, arrival->tid);
 	struct sf_task *task;
 
-	task = sf_task_add(&scene->tracer->engine.tasks,
-			   key_of(scene, arrival->tid), init_task, arrival);
+	task = sf_task_add(&scene->tracer->engine.tasks, key, init_task,
+			   arrival);
 	if (task)
 		return task;
 	sf_count(&scene->cpu->store, SF_COUNT_UNTRACKED);
-	return sf_stand_in(scene->cpu, NULL, arrival->tid == scene->event->tid);
+	return sf_stand_in(scene->cpu, key, arrival->tid == scene->event->tid);
 }
 
 /* The task whose tid and name start at argument @at. If new, it is in @state. */
@@ -460,8 +461,10 @@ void play_event(struct tracer *tracer, const struct event *event)
 		errx(1, "bad %s event at %llu", event->kind,
 		     event->now - EPOCH);
 	event_time = event->now;
+	local_irq_disable();
 	handler->play(&(struct scene){ tracer, event,
 				       tracer->engine.cpus[event->cpu] });
+	local_irq_enable();
 }
 
 void stop_tracer(struct tracer *tracer, u64 now)
@@ -476,9 +479,11 @@ void stop_tracer(struct tracer *tracer, u64 now)
 
 		if (!limits.count || !sf_is_waiting(task))
 			continue;
+		local_irq_disable();
 		sf_throttle_settle(cpu, task, &limits, true, now);
 		sf_close_wait(cpu, task, now);
 		cpu->held_back.ns = 0;
+		local_irq_enable();
 	}
 	sf_engine_stop_waits(engine);
 }

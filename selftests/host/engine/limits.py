@@ -128,6 +128,15 @@ class Overflow(unittest.TestCase):
             {name: role.states for name, role in result.roles.items()},
             dict.fromkeys(names(15), {"run": 80, "queue": 20, "sleep": 5900}))
 
+    def test_a_task_without_a_slot_runs_at_the_stop(self):
+        m = Machine(IDLE)
+        for i, task in enumerate(names(15)):
+            m.tick(100 * i, task)
+            m.switch(100 * i + 50, IDLE)
+        m.switch(1600, "hog", "runnable")
+        result = m.stop(2000, "max_tasks=16", "group=name")
+        self.assertEqual(result.ran["(other)", 0, False], 400)
+
     def test_without_a_token_all_but_the_flow_is_counted(self):
         m, tasks = Machine(IDLE), names(63)
         # Each holds one token, and takes a second that awaits it.

@@ -67,18 +67,18 @@ static void *play_cpu(void *data)
 		while (i % 10 == 0 && READ_ONCE(engine.store.asked))
 			usleep(100);
 		pthread_barrier_wait(&barrier);
-		raw_spin_lock(&interrupts[cpu->id]);
+		raw_spin_lock_irq(&interrupts[cpu->id]);
 		role = sf_role(cpu, name, true);
 		sf_task_add(&engine.tasks, (void *)i, init_task, &role);
-		raw_spin_unlock(&interrupts[cpu->id]);
+		raw_spin_unlock_irq(&interrupts[cpu->id]);
 		for (repeat = 0; repeat < NR_REPEATS; repeat++) {
-			raw_spin_lock(&interrupts[cpu->id]);
+			raw_spin_lock_irq(&interrupts[cpu->id]);
 			add_samples(cpu, role);
 			snprintf(name, sizeof(name), "%u-%lu-%lu", cpu->id, i,
 				 repeat);
 			if (repeat < nr_passing)
 				add_samples(cpu, sf_role(cpu, name, true));
-			raw_spin_unlock(&interrupts[cpu->id]);
+			raw_spin_unlock_irq(&interrupts[cpu->id]);
 		}
 	}
 	atomic_inc(&nr_done);
@@ -90,9 +90,9 @@ static void restart_cpus(struct sf_store *store, bool uses_pool)
 	u32 id;
 
 	for (id = 0; id < NR_THREADS; id++) {
-		raw_spin_lock(&interrupts[id]);
+		raw_spin_lock_irq(&interrupts[id]);
 		sf_store_cpu_restart(&engine.cpus[id]->store, uses_pool);
-		raw_spin_unlock(&interrupts[id]);
+		raw_spin_unlock_irq(&interrupts[id]);
 	}
 }
 

@@ -125,6 +125,17 @@ extern __thread u64 event_time;
 #define atomic64_add(n, p) ((void)__sync_add_and_fetch(p, n))
 #define atomic64_xchg(p, n) __atomic_exchange_n(p, n, __ATOMIC_SEQ_CST)
 
+/* Only for the checks that lockdep would make. */
+__attribute__((weak)) __thread bool irqs_are_off;
+
+#define local_irq_disable() ((void)(irqs_are_off = true))
+#define local_irq_enable() ((void)(irqs_are_off = false))
+#define local_irq_save(flags) ((flags) = irqs_are_off, local_irq_disable())
+#define local_irq_restore(flags) ((void)(irqs_are_off = (flags)))
+#define lockdep_assert_irqs_disabled() assert(irqs_are_off)
+#define cond_resched() assert(!irqs_are_off)
+#define sf_give_way() cond_resched()
+
 #define raw_spinlock_t pthread_spinlock_t
 #define raw_spin_lock_init(lock) pthread_spin_init(lock, 0)
 #define raw_spin_unlock pthread_spin_unlock
@@ -133,23 +144,20 @@ extern __thread u64 event_time;
 /* Unlike a CPU, a thread can be preempted while it holds the lock. */
 static inline void raw_spin_lock(raw_spinlock_t *lock)
 {
+	/* A probe can take any of our locks from an interrupt. */
+	lockdep_assert_irqs_disabled();
 	while (pthread_spin_trylock(lock))
 		sched_yield();
 }
 
-#define raw_spin_lock_irqsave(lock, flags) ((flags) = 0, raw_spin_lock(lock))
+#define raw_spin_lock_irqsave(lock, flags) \
+	(local_irq_save(flags), raw_spin_lock(lock))
 #define raw_spin_unlock_irqrestore(lock, flags) \
-	((void)(flags), raw_spin_unlock(lock))
-#define raw_spin_lock_irq raw_spin_lock
-#define raw_spin_unlock_irq raw_spin_unlock
-#define local_irq_disable() ((void)0)
-#define local_irq_enable() ((void)0)
+	(raw_spin_unlock(lock), local_irq_restore(flags))
+#define raw_spin_lock_irq(lock) (local_irq_disable(), raw_spin_lock(lock))
+#define raw_spin_unlock_irq(lock) (raw_spin_unlock(lock), local_irq_enable())
 #define __acquire(lock) ((void)(lock))
 #define __release(lock) ((void)(lock))
-#define local_irq_save(flags) ((flags) = 0)
-#define local_irq_restore(flags) ((void)(flags))
-#define cond_resched() ((void)0)
-#define sf_give_way() ((void)0)
 
 #define DECLARE_TRACEPOINT(name) extern bool name##_enabled
 #define tracepoint_enabled(name) name##_enabled
