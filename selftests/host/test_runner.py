@@ -193,8 +193,8 @@ class Plans(RunnerTest):
         self.assertLess(set(default), set(every))
         self.assertEqual({guest for guest in default if not default[guest]},
                          {guest for guest in every if guest[0] == "7.3"}
-                         - {("7.3", "slow"), ("7.3", "schedulers"),
-                            ("7.3", "names"), ("7.3", "tools")})
+                         - {("7.3", kind) for kind in (
+                             "slow", "timed", "schedulers", "names", "tools")})
         self.assertEqual({guest[0] for guest in default if default[guest]},
                          {"6.1", "6.12", "arm64"})
         self.assertFalse(any(some for (_, kind), some in every.items()

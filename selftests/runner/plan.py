@@ -47,7 +47,11 @@ VERSION_SENSITIVE = ("--version-sensitive",)
 WITHOUT_THE_LONGEST = tuple(f"--without={name}" for name in """
     stock_redis stock_python sweeps_keep_out a_window_after_the_flood
     tokens_that_nobody_reads sleeping_walks_stay many_files_stay code_in_a_memfd
-    delayed_dequeue_moves""".split())
+    delayed_dequeue_moves a_stalled_reader_of peeks_splices stock_hackbench
+    the_time_left quiet_machine users_take_turns energy_wraps after_1500
+    stack_in_swap traits_of_tasks_that settings_take_turns as_it_exits
+    its_disk_reads snapshots_keep_out messages.udp messages.unix_datagrams
+    messages.eventfds servers.redis""".split())
 # The debug kernel is there for its sanitizers, and is ten times slower. Its
 # counted guest runs what reaches code that its parallel guest does not.
 COUNTED_ON_DEBUG = tuple("""
@@ -77,7 +81,7 @@ ONLY_SOME = {
 FOR_VERSIONS = [("6.1", "counted"), ("arm64", "counted"), ("arm64", "pmu"),
                 ("6.12", "coarse"), ("6.1", "coarse")]
 # Though they are the main kernel's.
-LEFT_TO_ALL = ["slow", "schedulers", "names", "tools"]
+LEFT_TO_ALL = ["slow", "timed", "schedulers", "names", "tools"]
 IF_DEBUG_IS_BUILT = [("debug", "counted"), ("debug", "parallel")]
 # Too slow for each change, so --all leaves them to --more.
 MORE = [("debug", "rounds"), ("debug", "faults"), ("rt", "counted"),
@@ -130,4 +134,5 @@ def default(with_debug: bool) -> list[Guest]:
                                if guest.kind not in LEFT_TO_ALL)
     return [*(one(*pair) for pair in IF_DEBUG_IS_BUILT if with_debug),
             replace(counted, selection=WITHOUT_THE_LONGEST), coarse,
-            *(Guest(*pair, VERSION_SENSITIVE) for pair in FOR_VERSIONS), *short]
+            *(Guest(*pair, WITHOUT_THE_LONGEST + VERSION_SENSITIVE)
+              for pair in FOR_VERSIONS), *short]
