@@ -70,7 +70,12 @@ class Fuzz(unittest.TestCase):
         said = fuzz(built() / "control", "control", seeds, RUNS)
         self.assertEqual(set(said.split()), {"accepted", "refused"})
 
+    def cut_at_every_byte(self, data):
+        said = tools.run(built() / "cuts", tools.saved(data)).stdout
+        self.assertGreaterEqual(int(said.split()[0]), 2)
+
     def test_cut_at_every_byte(self):
-        for data in two_intervals(), (SAMPLES / "v1.sf").read_bytes():
-            said = tools.run(built() / "cuts", tools.saved(data)).stdout
-            self.assertGreaterEqual(int(said.split()[0]), 2)
+        self.cut_at_every_byte(two_intervals())
+
+    def test_a_real_recording_cut_at_every_byte(self):
+        self.cut_at_every_byte((SAMPLES / "v1.sf").read_bytes())

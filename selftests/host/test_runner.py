@@ -182,6 +182,13 @@ class Plans(RunnerTest):
         with mock.patch.object(source, "_build", build):
             source.built_tree("debug")
 
+    def test_only_the_default_leaves_out_the_hosts_longest(self):
+        self.write("selftests/host/test_long.py",
+                   HOST_TESTS.replace("Some", "Growth"))
+        for words, ran in ([], "2"), (["--all"], "4"), (["--host"], "4"):
+            self.boots(*words)
+            self.assertEqual(self.rows["host"][0], ran, words)
+
     def test_the_default_is_part_of_all(self):
         every = self.boots("--all")
         self.assertIn("host", self.rows)
@@ -194,7 +201,8 @@ class Plans(RunnerTest):
         self.assertEqual({guest for guest in default if not default[guest]},
                          {guest for guest in every if guest[0] == "7.3"}
                          - {("7.3", kind) for kind in (
-                             "slow", "timed", "schedulers", "names", "tools")})
+                             "slow", "timed", "schedulers", "names", "tools",
+                             "nodes")})
         self.assertEqual({guest[0] for guest in default if default[guest]},
                          {"6.1", "6.12", "arm64"})
         self.assertFalse(any(some for (_, kind), some in every.items()

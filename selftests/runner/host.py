@@ -55,7 +55,8 @@ def _count(report: Path, tally: Tally) -> None:
             tally.passed += 1
 
 
-def run_pytest(folder: Path, out: Path, names: list[str], tally: Tally) -> None:
+def run_pytest(folder: Path, out: Path, chosen: str, tally: Tally) -> None:
+    """chosen is an expression for pytest's -k, or empty for every test."""
     # Debian's has this name too, which another Python in PATH does not hide.
     pytest = shutil.which("pytest-3") or shutil.which("pytest")
     if not pytest:
@@ -68,7 +69,7 @@ def run_pytest(folder: Path, out: Path, names: list[str], tally: Tally) -> None:
          "-p", "no:cacheprovider", "-o", f"faulthandler_timeout={SUSPICIOUS_S}",
          "--tb=native", "--durations=5", f"--junitxml={report}",
          f"--basetemp={out}/pytest", f"--rootdir={folder}",
-         "-k", " or ".join(names), folder], tally.label,
+         "-k", chosen, folder], tally.label,
         SCHEDFLOW=f"{out}/schedflow", SCHEDFLOW_ENGINE=f"{out}/engine",
         PYTHONDONTWRITEBYTECODE="1",
         # By default a finding gives 1, which compare gives for a regression.
@@ -81,7 +82,7 @@ def run_pytest(folder: Path, out: Path, names: list[str], tally: Tally) -> None:
                    "tests", [])
 
 
-def run(names: list[str]) -> Tally:
+def run(chosen: str) -> Tally:
     tally, started = Tally(LABEL), time.monotonic()
     with tempfile.TemporaryDirectory() as out:
         status = _build(Path(out))
@@ -89,6 +90,6 @@ def run(names: list[str]) -> Tally:
         if status:
             tally.fail(f"the build ended with status {status}", [])
         else:
-            run_pytest(SELFTESTS / "host", Path(out), names, tally)
+            run_pytest(SELFTESTS / "host", Path(out), chosen, tally)
     tally.seconds = time.monotonic() - started
     return tally

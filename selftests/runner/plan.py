@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Which guests each kind of run boots, and which tests they get."""
+"""Which guests each kind of run boots, and which tests it leaves out."""
 
 from dataclasses import dataclass, replace
 
@@ -43,7 +43,8 @@ FOR_ANY_KERNEL = ["parallel", "counted", "coarse", "sockets", "nodes"]
 
 # Words for guest/run.py, which pick among the tests of a kind.
 VERSION_SENSITIVE = ("--version-sensitive",)
-# The counted tests that take longest. The default run leaves them to --all.
+# The tests that take longest. The default run leaves them to --all.
+LONGEST_ON_HOST = ("a_real_recording_cut", "Growth", "WithoutConverter")
 WITHOUT_THE_LONGEST = tuple(f"--without={name}" for name in """
     stock_redis stock_python sweeps_keep_out a_window_after_the_flood
     tokens_that_nobody_reads sleeping_walks_stay many_files_stay code_in_a_memfd
@@ -51,7 +52,14 @@ WITHOUT_THE_LONGEST = tuple(f"--without={name}" for name in """
     the_time_left quiet_machine users_take_turns energy_wraps after_1500
     stack_in_swap traits_of_tasks_that settings_take_turns as_it_exits
     its_disk_reads snapshots_keep_out messages.udp messages.unix_datagrams
-    messages.eventfds servers.redis""".split())
+    messages.eventfds servers.redis one_stall_among a_silent_fuse
+    cgroup_filter_tests filters.grouping messages.unix_streams answers.redis
+    bystanders_leave_room a_failed_run_does_not survives_a_kworker
+    survives_a_fence backlog_only_under the_cure_for_a_full the_commands_own
+    windows_tell_two busy_or_idle hotplug_forks_and_readers
+    the_table_is_as_large stacks_lifecycle.start_kill_unload
+    sched_ext_objects_and the_command_that_compare a_backlog_tells
+    """.split())
 # The debug kernel is there for its sanitizers, and is ten times slower. Its
 # counted guest runs what reaches code that its parallel guest does not.
 COUNTED_ON_DEBUG = tuple("""
@@ -81,7 +89,7 @@ ONLY_SOME = {
 FOR_VERSIONS = [("6.1", "counted"), ("arm64", "counted"), ("arm64", "pmu"),
                 ("6.12", "coarse"), ("6.1", "coarse")]
 # Though they are the main kernel's.
-LEFT_TO_ALL = ["slow", "timed", "schedulers", "names", "tools"]
+LEFT_TO_ALL = ["slow", "timed", "schedulers", "names", "tools", "nodes"]
 IF_DEBUG_IS_BUILT = [("debug", "counted"), ("debug", "parallel")]
 # Too slow for each change, so --all leaves them to --more.
 MORE = [("debug", "rounds"), ("debug", "faults"), ("rt", "counted"),
@@ -130,9 +138,10 @@ def of_kernel(kernel: str) -> list[Guest]:
 
 def default(with_debug: bool) -> list[Guest]:
     """The long ones come first, so that neither core ends up waiting."""
-    counted, coarse, *short = (guest for guest in of_kernel(MAIN_KERNEL)
-                               if guest.kind not in LEFT_TO_ALL)
+    main = [replace(guest, selection=WITHOUT_THE_LONGEST)
+            for guest in of_kernel(MAIN_KERNEL)
+            if guest.kind not in LEFT_TO_ALL]
     return [*(one(*pair) for pair in IF_DEBUG_IS_BUILT if with_debug),
-            replace(counted, selection=WITHOUT_THE_LONGEST), coarse,
+            *main,
             *(Guest(*pair, WITHOUT_THE_LONGEST + VERSION_SENSITIVE)
-              for pair in FOR_VERSIONS), *short]
+              for pair in FOR_VERSIONS)]

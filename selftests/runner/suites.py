@@ -19,6 +19,7 @@ SUITES = {
 def run(suite: str, names: list[str]) -> Tally:
     tally, started = Tally(suite), time.monotonic()
     with tempfile.TemporaryDirectory() as out:
-        host.run_pytest(SELFTESTS / suite, Path(out), names, tally)
+        host.run_pytest(SELFTESTS / suite, Path(out), " or ".join(names),
+                        tally)
     tally.seconds = time.monotonic() - started
     return tally
