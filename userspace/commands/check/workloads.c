@@ -17,6 +17,12 @@
 /* Long beside a system call, which lies between our stamps and the module's. */
 #define STEP_NS (10 * NS_PER_MS)
 #define STEPS 200
+/*
+ * From waking the next until it sleeps, an actor is off the critical path, yet its
+ * CPU clock runs. That takes 0.4 ms under emulation, so turns are longer than steps.
+ */
+#define TURN_NS (25 * NS_PER_MS)
+#define LAPS 40
 #define HOPS_NS (500 * NS_PER_MS)
 #define TRIPS_PER_STAMP 100ULL
 
@@ -100,9 +106,9 @@ static void act_in_ring(int actor)
 {
 	/* One that is preempted by its wakee may not sleep, and so leave the path. */
 	must(sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){}));
-	for (int lap = 0; lap < STEPS; lap++) {
+	for (int lap = 0; lap < LAPS; lap++) {
 		must(sem_wait(&stage.turns[actor]));
-		spin_until(monotonic_ns() + STEP_NS / 2);
+		spin_until(monotonic_ns() + TURN_NS);
 		if (actor == MOST_ACTORS - 1) {
 			stage.truth->count++;
 			stage.truth->ns = monotonic_ns() - stage.start_ns;
