@@ -185,8 +185,7 @@ static void merge_details(struct sf_merger *merger)
 	merger->nr_details = kept + 1;
 }
 
-static void keep_detail(struct sf_merger *merger, struct detail detail,
-			u32 bucket)
+static void keep_detail(struct sf_merger *merger, struct detail detail)
 {
 	if (merger->nr_details == merger->room_for_details) {
 		size_t room;
@@ -205,8 +204,19 @@ static void keep_detail(struct sf_merger *merger, struct detail detail,
 		merger->details = all;
 		merger->room_for_details = room;
 	}
-	detail.tail_ns = in_tail(&merger->cut, bucket, detail.ns);
 	merger->details[merger->nr_details++] = detail;
+}
+
+/* The running sum is what gets rounded, so that the tail's culprits add up. */
+static void keep_culprit(struct sf_merger *merger, struct detail detail,
+			 u32 bucket)
+{
+	u64 *sum = &merger->bucket.charged_ns[detail.id.hop][detail.id.first];
+	u64 before_ns = in_tail(&merger->cut, bucket, *sum);
+
+	*sum += detail.ns;
+	detail.tail_ns = in_tail(&merger->cut, bucket, *sum) - before_ns;
+	keep_detail(merger, detail);
 }
 
 /* paths.h has the keys. */
@@ -246,11 +256,8 @@ static void add_culprits(struct sf_merger *merger,
 
 	sf_for_each_child(row, bucket) {
 		detail = read_detail(path, row);
-		if (!sf_listed(merger->snap, detail.id.second))
-			continue;
-		merger->bucket.charged_ns[detail.id.hop][detail.id.first] +=
-			detail.ns;
-		keep_detail(merger, detail, index);
+		if (sf_listed(merger->snap, detail.id.second))
+			keep_culprit(merger, detail, index);
 	}
 	for (hop = 0; hop < path->id.nr_hops; hop++) {
 		for (wait = 0; wait < SF_NR_BLAMES; wait++) {
@@ -270,7 +277,7 @@ static void add_culprits(struct sf_merger *merger,
 			detail.ns = sf_less(
 				ns, merger->bucket.charged_ns[hop][wait]);
 			if (detail.ns)
-				keep_detail(merger, detail, index);
+				keep_culprit(merger, detail, index);
 		}
 	}
 }
@@ -376,7 +383,7 @@ void sf_add_group(struct sf_merger *merger, struct sf_path_group *group,
 			if (row->key->table == SF_TABLE_BUCKETS)
 				add_bucket(merger, path, row);
 			else
-				keep_detail(merger, read_detail(path, row), 0);
+				keep_detail(merger, read_detail(path, row));
 		}
 	}
 	flow.count = group->count;

@@ -259,7 +259,7 @@ class Report:
         for hop in part["hops"]:
             waited = sum(hop["by_state"][state] for state in WAITS)
             charged = sum(row["ns"] for row in hop["culprits"])
-            # A tail takes its share of one bucket, and rounds each part down.
+            # A tail takes its share of one bucket, and rounds each state down.
             assert abs(charged - waited) <= (0 if "tail" in part else 100), hop
             paused = sum(hop["by_state"][state] or 0 for state in PAUSES)
             caused = sum(row["ns"] for row in hop["causes"])

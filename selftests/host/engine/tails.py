@@ -49,6 +49,18 @@ class Tail(unittest.TestCase):
                      + [((), 70_000)]).flows[PATH]
         self.assertEqual(flow.tail, (3, 2 * 5110 + 70_110))
 
+    def test_the_shares_of_many_culprits_add_up(self):
+        """A seventh of 70,000 ns is a whole number; one of 1,000 is not."""
+        items = [((), 100)] * 93 + [
+            ([(f"hog{10 * turn + number}", 1000) for number in range(10)], 100)
+            for turn in range(7)]
+        flow = flows(items, "group=name", "memory=96M",
+                     "max_tasks=128").flows[PATH]
+        shares = [ns for (_, _, name), ns in flow.tail_culprits.items()
+                  if name.startswith("hog")]
+        self.assertEqual((len(shares), set(shares), sum(shares)),
+                         (70, {142, 143}, 10_000))
+
     def test_too_few_samples_have_none(self):
         self.assertIsNone(flows([((), 100)] * 99).flows[PATH].tail)
 
