@@ -122,8 +122,11 @@ def return_addresses_of_uretprobes():
     whole = ["count_to", "do_little", "probed_inner", "probed_outer",
              "call_probed", "probed_calls", *MAIN]
     for stack in stacks:
+        # An exit removes the probes, after the program's stack has gone.
+        if stack.in_kernel("^do_exit"):
+            stack.check([], "exit")
         # A probe can move the stack pointer between the sample and its walk.
-        if stack.end != "kernel only":
+        elif stack.end != "kernel only":
             stack.check(whole[-max(len(stack.chain), len(MAIN) + 2):])
 
 
