@@ -9,9 +9,9 @@ import time
 from pathlib import Path
 
 from harness import (FILES, MS, Report, finish, long_test, near, note, one_cpu,
-                     record, run, spawn, start_recorder, stay_on_cpu,
-                     stress_test, test, timed_test, version_sensitive,
-                     wait_for)
+                     record, run, set_for_test, spawn, start_recorder,
+                     stay_on_cpu, stress_test, test, timed_test,
+                     version_sensitive, wait_for)
 from test_bench import SMALL, bench, need_sched_ext
 
 EVEN, ONE_SLOW, ROTATING, POLLING, LOCKED = range(5)
@@ -233,6 +233,21 @@ def a_neighbour_of_the_recorder_delays_no_other_end():
             : >end; exec sleep 0.5) &
         {recorder} -p $!,$first; kill $busy""")
     assert stopped_late_by() < 30 * MS
+
+
+@long_test
+def naming_adds_no_elapsed_time():
+    """The command ends while a worker, short of CPU, names its thread."""
+    one_cpu()
+    # Between autogroups, nice does nothing.
+    set_for_test("/proc/sys/kernel/sched_autogroup_enabled", 0)
+    spawn("workload", "spinners", 1000000, 2)
+    late_ns = []
+    for options in ([], ["--stacks"]):
+        run("schedflow", "record", "-f", "--nice", -10, *options, "--",
+            *team(EVEN, 1, 4, 30000))
+        late_ns.append(stopped_late_by())
+    assert max(late_ns) < 30 * MS
 
 
 @test

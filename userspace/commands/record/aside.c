@@ -44,6 +44,10 @@ struct aside {
 	pthread_t guard;
 	atomic_ullong used_ns; /* at the last look */
 	atomic_bool is_closing;
+	void (*stop)(void *argument); /* set before the thread first delegates */
+	void *stop_argument;
+	pthread_mutex_t lock; /* guards is_delegated, and a call of stop */
+	bool is_delegated;
 };
 
 static void schedule_as(const struct aside *aside, const struct scheduling *how)
@@ -58,11 +62,22 @@ static void set_timer(const struct aside *aside, long ns)
 	timerfd_settime(aside->timer, 0, &period, NULL);
 }
 
+static void stand_in(struct aside *aside)
+{
+	/* If the thread has the lock, it may need hurry() to get on. */
+	if (pthread_mutex_trylock(&aside->lock))
+		return;
+	if (aside->is_delegated)
+		aside->stop(aside->stop_argument);
+	aside->is_delegated = false;
+	pthread_mutex_unlock(&aside->lock);
+}
+
 /*
  * Until tracing stops, the elapsed time grows. But CFS charges 341 times
  * for what runs as SCHED_IDLE: after 3 ms, a neighbour keeps the CPU for a second.
  */
-static void hurry(const struct aside *aside)
+static void hurry(struct aside *aside)
 {
 	const struct scheduling urgent = { sizeof(urgent), SCHED_FIFO,
 					   SCHED_FLAG_RESET_ON_FORK,
@@ -70,11 +85,13 @@ static void hurry(const struct aside *aside)
 									     1 };
 	bool is_urgent = false;
 
+	stand_in(aside);
 	/*
 	 * By turns. Behind a real-time hog, only an ordinary task ever runs, while
 	 * the hog is throttled. And the thread itself may set its policy meanwhile.
 	 */
 	for (usleep(GRACE_US); !aside->is_closing; usleep(GRACE_US)) {
+		stand_in(aside);
 		is_urgent = !is_urgent;
 		schedule_as(aside, is_urgent ? &urgent : &aside->own);
 	}
@@ -139,6 +156,7 @@ struct aside *aside_open(const struct pollfd *processes, size_t nr_processes)
 	if (!system_may_raise_priority())
 		return NULL;
 	aside = must_have(calloc(1, sizeof(*aside)));
+	pthread_mutex_init(&aside->lock, NULL);
 	aside->tid = gettid();
 	syscall(SYS_sched_getattr, 0, &aside->own, sizeof(aside->own), 0);
 	pthread_getcpuclockid(pthread_self(), &aside->clock);
@@ -161,6 +179,23 @@ void aside_set_end(struct aside *aside, __u64 end_ns)
 	if (aside)
 		timerfd_settime(aside->end_timer, TFD_TIMER_ABSTIME, &end,
 				NULL);
+}
+
+void aside_set_stop(struct aside *aside, void (*stop)(void *), void *argument)
+{
+	if (!aside)
+		return;
+	aside->stop = stop;
+	aside->stop_argument = argument;
+}
+
+void aside_delegate(struct aside *aside, bool is_delegated)
+{
+	if (!aside)
+		return;
+	pthread_mutex_lock(&aside->lock);
+	aside->is_delegated = is_delegated;
+	pthread_mutex_unlock(&aside->lock);
 }
 
 void aside_close(struct aside *aside)

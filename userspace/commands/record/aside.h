@@ -10,6 +10,7 @@
 
 #include <linux/types.h>
 #include <poll.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 struct aside;
@@ -25,6 +26,13 @@ void aside_close(struct aside *aside);
 
 /* Likewise from @end_ns on. */
 void aside_set_end(struct aside *aside, __u64 end_ns);
+
+/*
+ * If either end comes while the thread has delegated, the guard calls @stop in
+ * its place, once. Taking that back waits for a call that is under way.
+ */
+void aside_set_stop(struct aside *aside, void (*stop)(void *), void *argument);
+void aside_delegate(struct aside *aside, bool is_delegated);
 
 void aside_begin(struct aside *aside);
 void aside_end(struct aside *aside);

@@ -83,15 +83,10 @@ static void write_usage(struct recorder *recorder)
 		     &(struct buffer){ (char *)record, sizeof(*record), 0 });
 }
 
-int write_interval(struct recorder *recorder, bool has_stopped)
+static int write_snapshot(struct recorder *recorder, bool has_stopped)
 {
 	struct buffer events = {};
 
-	if (!has_stopped)
-		usage_update(&recorder->usage);
-	write_usage(recorder);
-	if (fetch_snapshot(recorder))
-		return -1;
 	/* It may fork a worker, which would keep SCHED_IDLE for good. */
 	if (recorder->server ||
 	    starts_are_new(&recorder->starts, &recorder->snapshot))
@@ -106,6 +101,22 @@ int write_interval(struct recorder *recorder, bool has_stopped)
 	}
 	writer_frame(&recorder->writer, FRAME_SNAPSHOT, &recorder->snapshot);
 	return writer_flush(&recorder->writer);
+}
+
+int write_interval(struct recorder *recorder, bool has_stopped)
+{
+	int result;
+
+	if (!recorder->meters_have_stopped)
+		usage_update(&recorder->usage);
+	write_usage(recorder);
+	if (fetch_snapshot(recorder))
+		return -1;
+	/* Names and a slow disk can take seconds, which are no part of the run. */
+	aside_delegate(recorder->aside, true);
+	result = write_snapshot(recorder, has_stopped);
+	aside_delegate(recorder->aside, false);
+	return result;
 }
 
 static __u64 interval_ns(const struct recorder *recorder)

@@ -204,6 +204,7 @@ static int run_record(const struct command_line *line)
 	}
 	buffer_free(&recorder.snapshot);
 	pairs_free(&recorder.conditions);
+	pairs_free(&recorder.sched_ext_info);
 	usage_free(&recorder.usage);
 	relay_close(recorder.relay);
 	metrics_free(&recorder.metrics);

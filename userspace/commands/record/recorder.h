@@ -24,8 +24,12 @@ struct recorder {
 	struct writer writer;
 	struct slow_events events;
 	struct pairs conditions; /* at the start */
+	/* These four are the guard thread's while the stop is delegated to it. */
 	struct usage_meter usage;
 	struct ext_meter sched_ext;
+	struct pairs sched_ext_info;
+	bool meters_have_stopped;
+
 	struct metrics metrics;
 	struct relay *relay; /* NULL without a metric */
 	struct aside *aside; /* may be NULL */

@@ -117,6 +117,25 @@ static int explain_refused_start(void)
 	return -1;
 }
 
+/* The module ignores a second stop. */
+static int stop_session(struct recorder *recorder)
+{
+	/* First, since taking the hooks out is no part of the session. */
+	if (!recorder->meters_have_stopped) {
+		usage_update(&recorder->usage);
+		ext_meter_finish(&recorder->sched_ext,
+				 &recorder->sched_ext_info);
+		recorder->meters_have_stopped = true;
+	}
+	return tracefs_command(recorder->control, "stop");
+}
+
+/* In the guard thread. stop_tracing() follows, and reports a failure. */
+static void stop_early(void *recorder)
+{
+	stop_session(recorder);
+}
+
 /* It is told of the processes whose end stops the recording. */
 static struct aside *open_aside(const struct recorder *recorder)
 {
@@ -154,6 +173,7 @@ int start_tracing(struct recorder *recorder)
 	if (recorder->server && server_start(recorder->server))
 		return -1;
 	recorder->aside = open_aside(recorder);
+	aside_set_stop(recorder->aside, stop_early, recorder);
 	ext_meter_open(&recorder->sched_ext,
 		       options->decisions && !options->no_callback_times);
 
@@ -177,22 +197,11 @@ static void note_unnamed_files(struct recorder *recorder)
 		writer_info(&recorder->writer, "unnamed_files", text);
 }
 
-static void note_sched_ext(struct recorder *recorder)
-{
-	struct pairs info = {};
-
-	ext_meter_finish(&recorder->sched_ext, &info);
-	writer_infos(&recorder->writer, &info);
-	pairs_free(&info);
-}
-
 int stop_tracing(struct recorder *recorder)
 {
-	/* First, since taking the hooks out is no part of the session. */
-	usage_update(&recorder->usage);
-	note_sched_ext(recorder);
-	if (tracefs_command(recorder->control, "stop"))
+	if (stop_session(recorder))
 		return fail("cannot stop tracing: %s", last_error());
+	writer_infos(&recorder->writer, &recorder->sched_ext_info);
 	aside_close(recorder->aside);
 	recorder->aside = NULL;
 	drain_events(recorder);
