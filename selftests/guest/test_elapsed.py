@@ -12,6 +12,7 @@ from harness import (FILES, MS, Report, finish, long_test, near, note, one_cpu,
                      record, run, set_for_test, spawn, start_recorder,
                      stay_on_cpu, stress_test, test, timed_test,
                      version_sensitive, wait_for)
+from stacks import record_stacks
 from test_bench import SMALL, bench, need_sched_ext
 
 EVEN, ONE_SLOW, ROTATING, POLLING, LOCKED = range(5)
@@ -235,6 +236,19 @@ def a_neighbour_of_the_recorder_delays_no_other_end():
     assert stopped_late_by() < 30 * MS
 
 
+@test
+def the_first_snapshot_looks_up_no_names():
+    """The command runs first, so that snapshot already has its frames."""
+    one_cpu()
+    report = record_stacks("-a", "--interval", "1h", "--policy", "fifo",
+                           "--stacks=0", "--", "sleep", 0.5)
+    ran_ns = report.roles["schedflow"]["run_ns"]
+    note(f"the recorder ran for {ran_ns:,} ns")
+    assert ran_ns < 25 * MS
+    assert any("nanosleep" in frame["name"] for stack in report.stacks
+               if stack.role == "sleep" for frame in stack.user)
+
+
 @long_test
 def naming_adds_no_elapsed_time():
     """The command ends while a worker, short of CPU, names its thread."""
@@ -244,8 +258,8 @@ def naming_adds_no_elapsed_time():
     spawn("workload", "spinners", 1000000, 2)
     late_ns = []
     for options in ([], ["--stacks"]):
-        run("schedflow", "record", "-f", "--nice", -10, *options, "--",
-            *team(EVEN, 1, 4, 30000))
+        run("schedflow", "record", "-f", "--nice", -10, "--interval", "50ms",
+            *options, "--", *team(EVEN, 1, 4, 30000))
         late_ns.append(stopped_late_by())
     assert max(late_ns) < 30 * MS
 

@@ -67,12 +67,17 @@ static void write_names(struct recorder *recorder, bool is_last)
 {
 	struct buffer places = {};
 
+	/* It may fork a worker, which would keep SCHED_IDLE for good. */
+	if (recorder->server ||
+	    starts_are_new(&recorder->starts, &recorder->snapshot))
+		aside_end(recorder->aside);
 	if (recorder->server)
 		server_hand_over(recorder->server, &recorder->namer);
 	namer_name(&recorder->namer, &recorder->snapshot, is_last, &places);
 	if (places.size)
 		writer_frame(&recorder->writer, FRAME_PLACES, &places);
 	buffer_free(&places);
+	starts_name(&recorder->starts, &recorder->snapshot);
 }
 
 static void write_usage(struct recorder *recorder)
@@ -83,16 +88,10 @@ static void write_usage(struct recorder *recorder)
 		     &(struct buffer){ (char *)record, sizeof(*record), 0 });
 }
 
-static int write_snapshot(struct recorder *recorder, bool has_stopped)
+static int write_snapshot(struct recorder *recorder)
 {
 	struct buffer events = {};
 
-	/* It may fork a worker, which would keep SCHED_IDLE for good. */
-	if (recorder->server ||
-	    starts_are_new(&recorder->starts, &recorder->snapshot))
-		aside_end(recorder->aside);
-	write_names(recorder, has_stopped);
-	starts_name(&recorder->starts, &recorder->snapshot);
 	if (recorder->ring) {
 		slow_events_take(&recorder->events,
 				 ring_dropped_events(recorder->ring), &events);
@@ -105,6 +104,7 @@ static int write_snapshot(struct recorder *recorder, bool has_stopped)
 
 int write_interval(struct recorder *recorder, bool has_stopped)
 {
+	bool is_first = !recorder->snapshot.size;
 	int result;
 
 	if (!recorder->meters_have_stopped)
@@ -114,7 +114,13 @@ int write_interval(struct recorder *recorder, bool has_stopped)
 		return -1;
 	/* Names and a slow disk can take seconds, which are no part of the run. */
 	aside_delegate(recorder->aside, true);
-	result = write_snapshot(recorder, has_stopped);
+	/*
+	 * The first holds next to nothing, but reading its files would take as
+	 * much from the workload as for any other. The next one names it all.
+	 */
+	if (!is_first)
+		write_names(recorder, has_stopped);
+	result = write_snapshot(recorder);
 	aside_delegate(recorder->aside, false);
 	return result;
 }
