@@ -173,9 +173,12 @@ def a_task_that_raises_a_softirq_wakes_its_thread():
         raise Skip("this kernel runs the softirq in the worker itself")
     assert wakers["kworker/u*"] >= 0.9 * truth >= 40
     # What comes before and after this edge depends on who preempts whom.
-    paths = {" > ".join(flow["path"]) + " " + flow["kind"]: flow["count"]
-             for flow in report["flows"]}
-    assert sum(count for path, count in paths.items()
+    paths = []
+    for flow in report["flows"]:
+        # A loop has one more edge, from its last role to its first.
+        back = flow["path"][:1] if flow["kind"] == "loop" else []
+        paths.append((" > ".join(flow["path"] + back), flow["count"]))
+    assert sum(count for path, count in paths
                if re.search(r"workqueue:loop\d+ > ksoftirqd/", path)
                ) >= 0.9 * truth, paths
 

@@ -31,7 +31,8 @@ def beside_a_hog_it_finds_nice():
     assert len(list(Path("out/final").glob("*/*.sf"))) == 8
     comparison, = result["comparisons"]
     assert comparison["verdict"] == "better"
-    assert comparison["whole"]["elapsed"]["causes"][0]["culprit"] == "hog"
+    causes = comparison["whole"]["elapsed"]["causes"]
+    assert causes[0]["culprit"] == "hog", causes
 
 
 @slow_test
