@@ -233,8 +233,6 @@ def stock_redis():
 
 @test
 def stock_hackbench():
-    # As for stock_python. redis has both CPUs, since its exec is not recorded.
-    one_cpu()
     report = record_stock("--group", "folded", "--", "hackbench", "-T", "-g", 1,
                           "-f", 4, "-l", 8000)
     check_complete(report, "hackbench")
