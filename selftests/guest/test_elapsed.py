@@ -241,7 +241,7 @@ def the_first_snapshot_looks_up_no_names():
     """The command runs first, so that snapshot already has its frames."""
     one_cpu()
     report = record_stacks("-a", "--interval", "1h", "--policy", "fifo",
-                           "--stacks=0", "--", "sleep", 0.5)
+                           "--stacks=0", "--stack-rate", 0, "--", "sleep", 0.5)
     ran_ns = report.roles["schedflow"]["run_ns"]
     note(f"the recorder ran for {ran_ns:,} ns")
     assert ran_ns < 25 * MS
